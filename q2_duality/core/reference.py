@@ -1,0 +1,86 @@
+"""What a model keeps of its reference samples in order to place new ones.
+
+n counts reference samples, p features and k reported axes, each in the model's order.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from .transform import Transform
+
+
+class _ReadOnly:
+    def __post_init__(self) -> None:
+        for field in fields(self):  # type: ignore[arg-type]
+            if isinstance(value := getattr(self, field.name), np.ndarray):
+                value = value.copy()
+                value.flags.writeable = False
+                object.__setattr__(self, field.name, value)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearRoute(_ReadOnly):
+    """Places transformed rows X at `X @ coefficients + intercept`.
+
+    Attributes
+    ----------
+    coefficients : (p, k) array
+    intercept : (k,) array
+    held_out : (n, k) array
+        Where the route puts each reference sample when fitted without its fold. For a method's
+        own formula, which has no error, these are the samples' coordinates.
+    """
+
+    coefficients: np.ndarray
+    intercept: np.ndarray
+    held_out: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class TableReference(_ReadOnly):
+    """For placing samples from their table alone.
+
+    Attributes
+    ----------
+    routes : by name, the default first: 'ridge' and 'loadings', or 'formula'
+    checksums : (n,) array, from `Table.checksums`
+    seen : (p,) array, whether any reference sample has the feature
+    profile : (p, 1 + k) array
+        The transformed row expected at a point y of the map is `profile @ [1, y]`.
+    off_map_limit : the angle to that row which 99% of held-out reference samples stay within
+    """
+
+    transform: Transform
+    routes: dict[str, LinearRoute]
+    checksums: np.ndarray
+    seen: np.ndarray
+    profile: np.ndarray
+    off_map_limit: float
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceReference(_ReadOnly):
+    """For placing samples from their distances to m anchors: every sample, or the landmarks.
+
+    Attributes
+    ----------
+    anchors : (m,) positions among the reference samples
+    row_means : (m,) mean distance of each anchor to the anchors
+    probes : (3,) positions among the anchors
+    probe_distances : (3, m) array; with `row_means`, they tell another metric, tree or table
+    off_map_limit : the distance to the nearest anchor which 99% of held-out ones stay within
+    weights, intercept : (m, k) and (k,) arrays
+        Gower's formula: corrected squared distances go to `squares @ weights + intercept`.
+    monotone_fit : (2, j) array
+        For NMDS instead: increasing given distances, and the map distances fitted to them.
+    """
+
+    anchors: np.ndarray
+    row_means: np.ndarray
+    probes: np.ndarray
+    probe_distances: np.ndarray
+    off_map_limit: float
+    weights: np.ndarray | None = None
+    intercept: np.ndarray | None = None
+    monotone_fit: np.ndarray | None = None

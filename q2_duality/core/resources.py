@@ -1,0 +1,109 @@
+"""Threads, memory and progress."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+from threadpoolctl import ThreadpoolController
+
+from .messages import check_whole
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_threads: ContextVar[int] = ContextVar("threads", default=1)
+_CGROUPS = Path("/sys/fs/cgroup")
+
+
+def _cgroup_limits(*names: str) -> Iterator[list[int]]:
+    """The numbers in each named control file, from this process's cgroups up to the root."""
+    membership = Path("/proc/self/cgroup")
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        _, controller, path = line.split(":", 2)
+        group = Path(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            for name in names:
+                with contextlib.suppress(OSError, ValueError):  # absent, or "max"
+                    words = (_CGROUPS / controller / folder / name).read_text().split()
+                    yield [int(word) for word in words]
+
+
+@functools.cache
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quotas = [-(-quota // period) for quota, period in _cgroup_limits("cpu.max")]
+    return min([cores or 1, *quotas])
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextlib.contextmanager
+def use_threads(threads: int | None) -> Iterator[None]:
+    """Set the threads of `parallel_map` and `threaded_blas`; None means every usable core.
+
+    BLAS is otherwise held to one thread: its idle workers spin, which slows ours and makes the
+    many small products slower than they are alone.
+    """
+    if threads is not None:
+        check_whole("threads", threads, 1)
+    token = _threads.set(min(threads or _usable_cores(), _usable_cores()))
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def thread_count() -> int:
+    """The threads that the caller may use; 1 inside `parallel_map`."""
+    return _threads.get()
+
+
+def threaded_blas(size: int) -> contextlib.AbstractContextManager[Any]:
+    """Let BLAS use the threads to factorise a matrix, if one of this order gains from them."""
+    if size < 400 or thread_count() == 1:
+        return contextlib.nullcontext()
+    return _blas().limit(limits=thread_count())
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map on threads, in order. Keep the items short: Ctrl-C takes effect between them."""
+    if thread_count() == 1:
+        return [function(item) for item in items]
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def available_memory() -> int:
+    """Bytes that this process can still take, within the machine's and its cgroups' limits."""
+    held = psutil.Process().memory_info().rss
+    limits = _cgroup_limits("memory.max", "memory.limit_in_bytes")
+    return min([psutil.virtual_memory().available, *(limit - held for (limit,) in limits)])
+
+
+def require_memory(needed: float, job: str, remedy: str) -> None:
+    """Refuse `job` now if it needs more bytes than there are."""
+    if needed > 2**26 and needed > (available := available_memory()):
+        raise MemoryError(
+            f"{job} needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
+            f"is available. {remedy}"
+        )
+
+
+def progress(items: Iterable[Item], description: str) -> Iterable[Item]:
+    """Iterate, with a progress bar on stderr once the work has taken a second."""
+    from tqdm import tqdm
+
+    return tqdm(items, desc=description, delay=1)

@@ -1,0 +1,5 @@
+from qiime2.plugin import Plugin
+
+
+def register(plugin: Plugin) -> None:
+    pass

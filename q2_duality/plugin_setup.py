@@ -1,0 +1,25 @@
+"""Registration with QIIME 2."""
+
+from importlib.metadata import version
+
+from qiime2.plugin import Plugin
+
+from .plugin import classical, distances, inference, reports
+from .plugin.signatures import CITATIONS
+
+plugin = Plugin(
+    name="duality",
+    version=version("q2-duality"),
+    website="https://doi.org/10.1371/journal.pone.0168131",
+    package="q2_duality",
+    short_description="Ordination that shows which taxa drive each axis.",
+    description=(
+        "Taxon loadings, biplots and variance partitions for any distance, placement of new "
+        "samples, and the classical ordinations. Start with `analyze` if you have a table, or "
+        "with `decompose` if you also have a distance matrix."
+    ),
+    citations=[CITATIONS["satten2017"]],
+)
+
+for family in (distances, classical, inference, reports):
+    family.register(plugin)

@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def study():
+    from q2_duality.simulation import simulate_study
+
+    return simulate_study()
+
+
+@pytest.fixture(scope="session")
+def duality():
+    """The plugin's actions, through the Artifact API."""
+    from qiime2.sdk import PluginManager
+
+    return PluginManager().plugins["duality"].actions

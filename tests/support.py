@@ -1,0 +1,103 @@
+"""Public data, independent programs and comparisons that the tests share."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import biom
+import numpy as np
+import pandas as pd
+import pytest
+import skbio
+from scipy.spatial.distance import pdist, squareform
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("Q2_DUALITY_DATA", ROOT.parent / "shared" / "data"))
+# Debian's own Python has `unifrac` and Emperor, which the `current` environment cannot install.
+DEBIAN_PYTHON = "/usr/bin/python3"
+
+
+def need(available, what):
+    """Skip without `what`; in CI, where everything is installed, fail."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def data(study, name):
+    need((DATA / study).is_dir(), f"the {study} data in $Q2_DUALITY_DATA")
+    return DATA / study / name
+
+
+def load_table(study):
+    return biom.load_table(str(data(study, "table.biom")))
+
+
+def load_frame(study):
+    """Samples x features."""
+    return load_table(study).to_dataframe(dense=True).T
+
+
+def load_tree(study):
+    return skbio.TreeNode.read(str(data(study, "tree.nwk")), convert_underscores=False)
+
+
+def load_metadata(study):
+    import qiime2
+
+    return qiime2.Metadata.load(str(data(study, "metadata.tsv")))
+
+
+def proportions(frame):
+    return frame.div(frame.sum(axis=1), axis=0)
+
+
+def scipy_distances(frame, metric):
+    return skbio.DistanceMatrix(squareform(pdist(frame, metric)), list(frame.index))
+
+
+def run_r(package, script, **frames):
+    """Run `script` with each DataFrame under its name; return its value as a DataFrame."""
+    loads = ["Rscript", "-e", f"library({package})"]
+    need(
+        shutil.which("Rscript") and not subprocess.run(loads, capture_output=True).returncode,
+        f"R with the {package} package",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        lines = [f"suppressMessages(library({package}))"]
+        for name, frame in frames.items():
+            frame.to_csv(f"{folder}/{name}.csv")
+            lines.append(
+                f"{name} <- read.csv('{name}.csv', row.names=1, check.names=FALSE,"
+                " stringsAsFactors=TRUE)"
+            )
+        lines.append(f"write.csv(as.data.frame({{{script}}}), 'result')")
+        Path(folder, "script.R").write_text("\n".join(lines))
+        done = subprocess.run(["Rscript", "script.R"], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return pd.read_csv(io.StringIO(Path(folder, "result").read_text()), index_col=0)
+
+
+def qiime(*arguments, check=True):
+    """Run the real `qiime` command of this environment."""
+    command = [sys.executable, "-m", "q2cli", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def assert_close(actual, expected, tolerance=1e-8):
+    """Equal to within `tolerance` of the largest expected value."""
+    actual, expected = np.asarray(actual, float), np.asarray(expected, float)
+    assert actual.shape == expected.shape
+    limit = tolerance * np.abs(expected).max()
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=limit, equal_nan=False)
+
+
+def assert_same_axes(actual, expected, tolerance=1e-8):
+    """`assert_close`, whatever the sign of each column."""
+    actual, expected = np.asarray(actual, float), np.asarray(expected, float)
+    assert_close(actual * np.sign((actual * expected).sum(axis=0)), expected, tolerance)
