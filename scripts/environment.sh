@@ -38,15 +38,18 @@ install_missing() {
 # `current` takes q2-types, q2cli and the plugins from Debian too: PyPI has none of them.
 install_missing $debian_stack ${extra:+$test_tools}
 system=/usr/lib/python3/dist-packages
+site=$prefix/lib/$(basename "$(readlink -f /usr/bin/python3)")/site-packages
 
 case $name in
   debian)
     /usr/bin/python3 -m venv --system-site-packages "$prefix"
+    # Debian lists its h5py under another name; without this entry pip would replace it.
+    printf 'Metadata-Version: 1.1\nName: h5py\nVersion: %s\n' \
+      "$(/usr/bin/python3 -c 'import h5py; print(h5py.__version__)')" >"$site/h5py.egg-info"
     ;;
   current)
     /usr/bin/python3 -m venv "$prefix"
     "$prefix/bin/pip" install -q rachis ijson 'click<8.2' 'setuptools<81' scikit-learn
-    site=$("$prefix/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
     for package in q2_types q2cli q2templates; do
       cp -rL "$system/$package" "$system/$package"-*.egg-info "$site"
     done
@@ -59,10 +62,6 @@ case $name in
 esac
 
 "$prefix/bin/pip" install -q --use-pep517 -e "$root${extra:+[test]}"
-if [ "$name" = debian ]; then
-  # pip does not recognise Debian's h5py, which is the one that its unifrac package needs.
-  "$prefix/bin/pip" uninstall -qy h5py
-fi
 
 # Debian's own `qiime` runs the system Python, which cannot see this environment.
 printf '#!/bin/sh\nexec "$(dirname "$0")/python" -m q2cli "$@"\n' >"$prefix/bin/qiime"

@@ -1,6 +1,7 @@
 """The folds that every held-out estimate shares."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,12 @@ def assign_folds(samples: pd.Index, subject: pd.Series | None, random_seed: int)
     codes = subject_codes(samples, subject)
     subjects = pd.RangeIndex(codes.max() + 1)
     return (np.argsort(seeded_order(subjects, random_seed)) % FOLDS)[codes]
+
+
+def fold_settings(subject: pd.Series | None, random_seed: int) -> dict[str, Any]:
+    """What a model records of its folds: the column's name, never its values."""
+    name = None if subject is None else str(subject.name or "subject")
+    return {"subject": name, "random_seed": int(random_seed)}
 
 
 def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

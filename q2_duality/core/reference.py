@@ -9,6 +9,9 @@ import numpy as np
 
 from .transform import Transform
 
+# A new sample is an outlier beyond this share of the held-out reference samples.
+COVERAGE = 0.99
+
 
 class _ReadOnly:
     def __post_init__(self) -> None:
@@ -72,6 +75,7 @@ class DistanceReference(_ReadOnly):
     off_map_limit : the distance to the nearest anchor which 99% of held-out ones stay within
     weights, intercept : (m, k) and (k,) arrays
         Gower's formula: corrected squared distances go to `squares @ weights + intercept`.
+    correction, constant : how distances are corrected
     monotone_fit : (2, j) array
         For NMDS instead: increasing given distances, and the map distances fitted to them.
     """
@@ -83,4 +87,6 @@ class DistanceReference(_ReadOnly):
     off_map_limit: float
     weights: np.ndarray | None = None
     intercept: np.ndarray | None = None
+    correction: str = "none"
+    constant: float = 0.0
     monotone_fit: np.ndarray | None = None

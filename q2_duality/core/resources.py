@@ -77,7 +77,8 @@ def threaded_blas(size: int) -> contextlib.AbstractContextManager[Any]:
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map on threads, in order. Keep the items short: Ctrl-C takes effect between them."""
-    if thread_count() == 1:
+    items = list(items)
+    if thread_count() == 1 or len(items) == 1:
         return [function(item) for item in items]
     pool = ThreadPoolExecutor(thread_count())
     try:

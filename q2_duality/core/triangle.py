@@ -55,6 +55,42 @@ class Triangle:
         """Call `function(start, strip)` for every strip, on threads."""
         return parallel_map(lambda item: function(*item), self.strips)
 
+    def _shares(self) -> list[list[tuple[int, np.ndarray]]]:
+        """The strips, dealt out to the threads."""
+        parts = thread_count() if self.size > 1000 else 1
+        return [self.strips[part::parts] for part in range(parts)]
+
+    def reduce_rows(self, visit: Callable, combine: np.ufunc, initial: np.ndarray) -> np.ndarray:
+        """Reduce each row of the whole matrix into `initial`, whose last axis is the rows.
+
+        `visit(start, strip)` returns the strip reduced along its rows and along its columns.
+        """
+
+        def reduce(strips: list[tuple[int, np.ndarray]]) -> np.ndarray:
+            result = initial.copy()
+            for start, strip in strips:
+                across, down = visit(start, strip)
+                own, earlier = result[..., start : strip.shape[1]], result[..., :start]
+                combine(own, across, out=own)
+                combine(earlier, down[..., :start], out=earlier)
+            return result
+
+        return combine.reduce(parallel_map(reduce, self._shares()))
+
+    def row_sums(self, *steps: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Row sums of what each of `steps`, in turn, makes of the strips; one row to a step."""
+
+        def sums(start: int, strip: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            across, down = [], []
+            with np.errstate(all="ignore"):  # callers read overflow and NaN off the sums
+                for step in steps:
+                    entries = step(strip).astype(np.float64, copy=False)
+                    across.append(entries @ np.ones(strip.shape[1]))
+                    down.append(np.ones(len(strip)) @ entries)
+            return np.array(across), np.array(down)
+
+        return self.reduce_rows(sums, np.add, np.zeros((len(steps), self.size)))
+
     def to_square(self) -> np.ndarray:
         square = np.empty((self.size, self.size))
 
@@ -74,15 +110,9 @@ class Triangle:
     def times(self, V: np.ndarray, through: Callable | None = None) -> np.ndarray:
         """The matrix, or `through` applied to its entries, times the (n, k) array `V`."""
         V = np.ascontiguousarray(V, dtype=self.values.dtype)
-        parts = thread_count() if self.size > 1000 else 1
 
-        def multiply(part: int) -> np.ndarray:
-            product = np.zeros(V.shape)
-            for start, strip in self.strips[part::parts]:
-                stop = strip.shape[1]
-                entries = strip if through is None else through(strip)
-                product[start:stop] += entries @ V[:stop]
-                product[:start] += entries[:, :start].T @ V[start:stop]
-            return product
+        def multiply(start: int, strip: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            entries = strip if through is None else through(strip)
+            return (entries @ V[: strip.shape[1]]).T, V[start : strip.shape[1]].T @ entries
 
-        return multiply(0) if parts == 1 else np.sum(parallel_map(multiply, range(parts)), axis=0)
+        return self.reduce_rows(multiply, np.add, np.zeros(V.shape[::-1])).T

@@ -31,12 +31,12 @@ def study_inputs(use: Usage, *parts: str) -> dict[str, UsageVariable]:
     return {part: variable(part) for part in parts}
 
 
-def run(use: Usage, action: str, **arguments: Any) -> Any:
-    """Call one of our actions, naming its results after its outputs, and check their types."""
+def run(use: Usage, action: str, names: str = "", **arguments: Any) -> Any:
+    """Call one of our actions and check its results, named as its outputs after `names`."""
     usage_action = use.UsageAction("duality", action)
     outputs = usage_action.get_action().signature.outputs
-    names = use.UsageOutputNames(**{name: name for name in outputs})
-    results = use.action(usage_action, use.UsageInputs(**arguments), names)
+    output_names = use.UsageOutputNames(**{name: names + name for name in outputs})
+    results = use.action(usage_action, use.UsageInputs(**arguments), output_names)
     for result, output in zip(results, outputs.values()):
         result.assert_output_type(str(output.qiime_type))
     return results

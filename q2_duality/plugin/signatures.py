@@ -1,6 +1,6 @@
 """The inputs, parameters and outputs that actions share, each with its type and help."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
 import qiime2
@@ -82,6 +82,8 @@ _MODEL_OUTPUT = (
 # What an action that fits loadings returns, and what one with distances alone returns.
 Fitted = tuple[skbio.OrdinationResults, pd.DataFrame, Ordination]
 Mapped = tuple[skbio.OrdinationResults, Ordination]
+if not TYPE_CHECKING:  # QIIME 2 2022.11 wants a plain tuple of types
+    Fitted, Mapped = get_args(Fitted), get_args(Mapped)
 
 FITTED_OUTPUTS: Described = {
     "biplot": (Biplot, "Samples and features on the reported axes, for `emperor biplot`."),

@@ -1,0 +1,114 @@
+"""How well the table places samples that the fit has not seen, and the routes that result."""
+
+import numpy as np
+
+from .duality import directions, ratio
+from .folds import splits
+from .lowrank import SparseLowRank
+from .reference import COVERAGE, LinearRoute, TableReference
+from .resources import parallel_map
+from .table import Table
+from .transform import Transform
+
+
+def calibrated(X: SparseLowRank, V: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    """V, scaled so that XV predicts Y by least squares: the paper's Eq 3 times R².
+
+    Eq 3 alone over-disperses new samples by 1/R. X is centred.
+    """
+    scores = X @ V
+    return V * ratio((scores * Y).sum(axis=0), (scores**2).sum(axis=0))
+
+
+def held_out_axes(
+    X: SparseLowRank, B: np.ndarray, reported: int, method: str, folds: np.ndarray
+) -> np.ndarray:
+    """The first `reported` columns of B, each sample's predicted by loadings from other folds."""
+    predicted = np.empty((len(B), reported))
+
+    def predict(split: tuple[np.ndarray, np.ndarray]) -> None:
+        training, held = split
+        X_training, mean = X.rows(training), B[training].mean(axis=0)
+        centred, axes = X_training.centred(), B[training] - mean
+        V = directions(centred, axes, method, reported)
+        k = V.shape[1]  # fewer than reported if the training samples span fewer axes
+        C = calibrated(centred, V, axes[:, :k])
+        predicted[held] = mean[:reported]
+        predicted[held, :k] += X.rows(held) @ C - X_training.column_means @ C
+
+    if X.shape[1] * B.shape[1] < 2**23 and "regression" not in method:
+        parallel_map(predict, splits(folds))
+    else:  # one at a time, for the memory's sake and so that Ctrl-C is heard
+        for split in splits(folds):
+            predict(split)
+    return predicted
+
+
+def r_squared(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """Share of each column's variance that is predicted; below 0 if the mean would do better."""
+    return 1 - ((predicted - actual) ** 2).mean(axis=0) / actual.var(axis=0)
+
+
+def angle_to_map(
+    X: SparseLowRank, profile: np.ndarray, coordinates: np.ndarray, unseen_squares: float = 0
+) -> np.ndarray:
+    """Angle between each transformed row and the row expected where it lands, in degrees.
+
+    An angle, because a foreign sample with few features can lie as close to the expected row as
+    a native one with many.
+    """
+    Z = np.column_stack([np.ones(len(coordinates)), coordinates])
+    inner = np.einsum("ij,ij->i", X @ profile, Z)
+    expected = np.einsum("ij,ij->i", Z @ (profile.T @ profile), Z).clip(min=0)
+    cosine = ratio(inner, np.sqrt(expected) * np.sqrt(X.row_squares + unseen_squares))
+    return np.degrees(np.arccos(cosine.clip(-1, 1)))
+
+
+def table_reference(
+    table: Table,
+    transform: Transform,
+    X: SparseLowRank,
+    coordinates: np.ndarray,
+    routes: dict[str, LinearRoute],
+    folds: np.ndarray,
+) -> TableReference:
+    """What `project` needs of the table; X is its transform, not centred."""
+    scale = np.append(1, np.abs(coordinates).max(axis=0))
+    Z = np.column_stack([np.ones(len(folds)), coordinates]) / scale
+    held_sets = [held for _, held in splits(folds)]
+    parts = [X.rows(held) for held in held_sets]
+    crossed = [part.transposed_times(Z[held]) for part, held in zip(parts, held_sets)]
+    total = np.sum(crossed, axis=0)
+
+    def profile(XZ: np.ndarray, ZZ: np.ndarray) -> np.ndarray:
+        return XZ @ (np.linalg.pinv(ZZ, 1e-10, hermitian=True) / scale)
+
+    landed = next(iter(routes.values())).held_out
+    angles = [
+        angle_to_map(part, profile(total - XZ, Z.T @ Z - Z[held].T @ Z[held]), landed[held])
+        for part, XZ, held in zip(parts, crossed, held_sets)
+    ]
+    seen = np.zeros(len(table.features), dtype=bool)
+    seen[table.values.indices] = True
+    return TableReference(
+        transform,
+        routes,
+        table.checksums(),
+        seen,
+        profile(total, Z.T @ Z),
+        float(np.quantile(np.concatenate(angles), COVERAGE)),
+    )
+
+
+def formula_reference(
+    table: Table,
+    transform: Transform,
+    X: SparseLowRank,
+    coordinates: np.ndarray,
+    coefficients: np.ndarray,
+    intercept: np.ndarray,
+    folds: np.ndarray,
+) -> TableReference:
+    """`table_reference` for a method whose coordinates are `X @ coefficients + intercept`."""
+    routes = {"formula": LinearRoute(coefficients, intercept, coordinates)}
+    return table_reference(table, transform, X, coordinates, routes, folds)

@@ -1,0 +1,248 @@
+"""From axes and a table to an `Ordination` with loadings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .choices import METHODS, TRANSFORMS
+from .duality import MOST_REGRESSION_AXES, Solution, ratio, solve
+from .held_out import calibrated, held_out_axes, r_squared, table_reference
+from .lowrank import SparseLowRank
+from .messages import check_choice, check_whole, counted
+from .ordination import Ordination, axes_frame, loadings_frame, samples_frame
+from .reference import LinearRoute
+from .resources import require_memory, threaded_blas
+from .ridge import ridge
+from .table import Table
+from .transform import Transform
+
+DEFAULT_FITTED = 50
+# Held-out R² by which presence/absence must lead. It leads by more for Jaccard and unweighted
+# UniFrac, and by less for Bray-Curtis and weighted UniFrac, on the rarefied studies we measured.
+PRESENCE_LEAD = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Fitted axes, with those that can be reported first.
+
+    Attributes
+    ----------
+    B : (n, d) array with orthonormal, centred columns
+    eigenvalues : (d,) array
+    proportions : (d,) array, or None if shares have no meaning
+    coordinates : (n, j) array, where samples are drawn on the axes that can be reported
+    """
+
+    B: np.ndarray
+    eigenvalues: np.ndarray
+    proportions: np.ndarray | None
+    coordinates: np.ndarray
+
+    @classmethod
+    def principal(cls, eigenvalues: np.ndarray, B: np.ndarray, trace: float) -> "Axes":
+        """Principal coordinates, B√Λ."""
+        real = eigenvalues > 0
+        return cls(B, eigenvalues, eigenvalues / trace, B[:, real] * np.sqrt(eigenvalues[real]))
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The settings of a fit, checked against its table before any long work.
+
+    Attributes
+    ----------
+    reported, fitted : the most axes to report and to fit
+    candidates : the transforms to choose from: one, or the two of 'auto'
+    """
+
+    method: str
+    reported: int
+    fitted: int
+    candidates: list[Transform]
+
+    @classmethod
+    def for_table(
+        cls,
+        table: Table,
+        number_of_dimensions: int,
+        fitted_dimensions: int | None,
+        method: str,
+        transform: str,
+        pseudocount: float | None,
+    ) -> "Request":
+        check_whole("number_of_dimensions", number_of_dimensions, 1)
+        if fitted_dimensions is not None:
+            check_whole("fitted_dimensions", fitted_dimensions, 1)
+        check_choice("method", method, METHODS)
+        check_choice("transform", transform, ("auto", *TRANSFORMS))
+        table.require_abundances()
+        fitted = fitted_dimensions or max(DEFAULT_FITTED, number_of_dimensions)
+        if method == "orthogonal-regression":
+            fitted = _all_regression_axes(table, fitted_dimensions)
+        n, p = table.values.shape
+        require_memory(
+            24 * (n + p) * min(fitted, n),
+            f"Fitting {min(fitted, n):,} axes to {p:,} features",
+            "Lower `fitted_dimensions`, or filter out rare features.",
+        )
+        names = [transform] if transform != "auto" else ["relative-abundance", "presence-absence"]
+        candidates = [Transform.for_table(name, table, pseudocount) for name in names]
+        return cls(method, int(number_of_dimensions), int(fitted), candidates)
+
+
+def _all_regression_axes(table: Table, fitted_dimensions: int | None) -> int:
+    axes = min(len(table.samples) - 1, len(np.unique(table.values.indices)))
+    if axes > MOST_REGRESSION_AXES:
+        raise ValueError(
+            f"Orthogonal regression must fit all {axes:,} axes, and its limit is "
+            f"{MOST_REGRESSION_AXES:,}. Use the default method, 'orthogonal-decomposition', "
+            "whose loadings are much the same."
+        )
+    if fitted_dimensions is not None and fitted_dimensions < axes:
+        raise ValueError(
+            f"`fitted_dimensions` is {fitted_dimensions}, but orthogonal regression must fit all "
+            f"{axes} axes: on fewer it overfits rare features. Leave `fitted_dimensions` unset."
+        )
+    return axes
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    transform: Transform
+    uncentred: SparseLowRank
+    X: SparseLowRank
+    held_out: np.ndarray
+    r_squared_cv: np.ndarray
+
+
+def fit_loadings(
+    kind: str,
+    table: Table,
+    axes: Axes,
+    request: Request,
+    folds: np.ndarray,
+    settings: dict[str, Any],
+    transformed: Callable[[Transform], SparseLowRank] | None = None,
+) -> Ordination:
+    """Fit the loadings, their held-out R² and the routes that place new samples.
+
+    `table` has the axes' samples, in their order. `transformed` gives the transformed table
+    where that is not simply the transform of `table`.
+    """
+    B = axes.B[:, : request.fitted]
+    reportable = min(axes.coordinates.shape[1], B.shape[1])
+    # The transform is judged on three axes however many are reported, so that it stays the same.
+    scored = min(max(request.reported, 3), reportable)
+    trials = []
+    for transform in request.candidates:
+        uncentred = transformed(transform) if transformed else transform(table)
+        if (X := uncentred.centred()).sum_of_squares > 0:
+            held_out = held_out_axes(X, B, scored, request.method, folds)
+            scores = r_squared(held_out, B[:, :scored])
+            trials.append(_Trial(transform, uncentred, X, held_out, scores))
+    trial, reason = _choose(trials, request, table)
+
+    X = trial.X
+    with threaded_blas(B.shape[1]):
+        solution = solve(X, B, request.method)
+    d = len(solution.D)
+    if not solution.D.any():
+        raise ValueError(
+            f"No feature of the table ({counted(X.shape[1], 'feature')}) is related to any axis. "
+            "Check that the table is the one that the ordination came from."
+        )
+    k = min(request.reported, reportable, d)
+    coordinates, lengths = axes.coordinates[:, :k], np.sqrt(axes.eigenvalues[:k])
+    centre = coordinates.mean(axis=0)
+
+    def route(coefficients: np.ndarray, held_out: np.ndarray) -> LinearRoute:
+        intercept = centre - trial.uncentred.column_means @ coefficients
+        return LinearRoute(coefficients, intercept, held_out + centre)
+
+    routes = {
+        "ridge": route(*ridge(X, coordinates - centre, folds)),
+        "loadings": route(
+            calibrated(X, solution.V[:, :k], coordinates - centre), trial.held_out[:, :k] * lengths
+        ),
+    }
+    shares = solution.D**2 / X.sum_of_squares
+    proportions = {} if axes.proportions is None else {"proportion_explained": axes.proportions[:d]}
+    return Ordination(
+        kind,
+        samples_frame(coordinates, table.samples),
+        axes_frame(
+            eigenvalue=axes.eigenvalues[:d],
+            **proportions,
+            table_variance_explained=shares,
+            r_squared=solution.r_squared,
+            r_squared_cv=trial.r_squared_cv[:k],
+        ),
+        feature_loadings(X, B[:, :k], solution, table.features),
+        folds,
+        settings={
+            "method": request.method,
+            "number_of_dimensions": k,
+            "fitted_dimensions": d,
+            "transform": trial.transform.name,
+            "transform_reason": reason,
+            "pseudocount": trial.transform.pseudocount,
+            **settings,
+        },
+        statistics={"partition": partition(shares, k), **depth_statistics(table, coordinates)},
+        table_reference=table_reference(
+            table, trial.transform, trial.uncentred, coordinates, routes, folds
+        ),
+    )
+
+
+def _choose(trials: list[_Trial], request: Request, table: Table) -> tuple[_Trial, str]:
+    """The transform to use, and why."""
+    if not trials:
+        raise ValueError(
+            f"After the transform {request.candidates[0].name!r}, all {len(table.samples):,} "
+            f"samples are the same in the table's {counted(len(table.features), 'feature')}, so no "
+            "feature can explain an axis. Choose another transform, such as 'none'."
+        )
+    if len(request.candidates) == 1:
+        return trials[0], "It was asked for."
+    if len(trials) == 1:
+        return trials[0], "Of relative abundance and presence/absence, only it varies here."
+    abundance, presence = (float(trial.r_squared_cv[:3].clip(min=0).mean()) for trial in trials)
+    return trials[presence - abundance > PRESENCE_LEAD], (
+        f"Held-out R² of the leading axes is {abundance:.2f} with relative abundance and "
+        f"{presence:.2f} with presence/absence, which is chosen if it leads by {PRESENCE_LEAD}."
+    )
+
+
+def feature_loadings(
+    X: SparseLowRank, B: np.ndarray, solution: Solution, features: pd.Index
+) -> pd.DataFrame:
+    """The loadings table for the reported axes B: W = VD, and each feature's share (Eq 11)."""
+    k = B.shape[1]
+    varies = X.column_squares[:, None] > 0
+    W = solution.V[:, :k] * solution.D[:k] * varies
+    correlation = ratio(X.transposed_times(B), np.sqrt(X.column_squares)[:, None]).clip(-1, 1)
+    return loadings_frame(W, (W**2).sum(axis=1) / X.sum_of_squares, correlation, features)
+
+
+def partition(shares: np.ndarray, reported: int) -> dict[str, float]:
+    """The table's sum of squares, split three ways, from each fitted axis's share (Eq 10)."""
+    return {
+        "reported": float(shares[:reported].sum()),
+        "truncated": float(shares[reported:].sum()),
+        "residual": max(1 - float(shares.sum()), 0),
+    }
+
+
+def depth_statistics(table: Table, coordinates: np.ndarray) -> dict[str, list[float]]:
+    """Each axis's rank correlation with sequencing depth, if the table shows unequal depths."""
+    presence_only = table.values.data.max() == 1
+    if np.ptp(table.totals) == 0 or presence_only or not table.holds_counts:
+        return {}
+    rounded = np.round(coordinates / np.abs(coordinates).max(axis=0), 10)  # so duplicates tie
+    ranks = pd.DataFrame(np.column_stack([table.totals, rounded])).rank().to_numpy()
+    return {"depth_correlation": np.corrcoef(ranks.T)[0, 1:].tolist()}

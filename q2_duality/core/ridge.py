@@ -1,0 +1,104 @@
+"""Ridge regression of the axes on the sparse table, with the penalty chosen on held-out folds."""
+
+import numpy as np
+
+from .duality import ratio
+from .lowrank import SparseLowRank
+from .resources import parallel_map, thread_count
+
+# Multiples of a sample's mean sum of squares, tried from the strongest down.
+_PENALTIES = 4.0 ** np.arange(3, -6, -1)
+_WORTHWHILE_GAIN = 0.002  # in held-out R²
+_MOST_STEPS = 20000
+
+
+def ridge(X: SparseLowRank, Y: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Regress each column of Y (n x k) on the centred table X.
+
+    Returns
+    -------
+    coefficients : (p, k) array
+    held_out : (n, k) array, each sample's prediction by the fit that lacks its fold
+    """
+    (n, p), k = X.shape, Y.shape[1]
+    count = folds.max() + 1
+    # One problem for each axis and fold, and for each axis a last one that trains on everything.
+    training = folds[:, None] != np.arange(count + 1)
+    C = np.zeros((k, count + 1, p))
+
+    def fit(axes: np.ndarray, penalty: np.ndarray, problems: int, tolerance: float) -> np.ndarray:
+        axis, fold = np.repeat(axes, problems), np.tile(np.arange(problems), len(axes))
+        predictions = np.empty((len(axis), n))
+
+        def solve(part: np.ndarray) -> None:
+            a, f = axis[part], fold[part]
+            C[a, f], predictions[part] = _conjugate_gradients(
+                X, Y[:, a], training[:, f], penalty[a], C[a, f].T, tolerance
+            )
+
+        small = X.stored.nnz < 50_000
+        parts = max(1 if small else thread_count(), len(axis) * max(n, p) // 2**20)
+        parallel_map(solve, np.array_split(np.arange(len(axis)), min(parts, len(axis))))
+        return predictions.reshape(len(axes), problems, n)[:, folds, np.arange(n)].T
+
+    chosen, error = np.zeros(k), np.full(k, np.inf)
+    searching = np.arange(k)
+    for penalty in _PENALTIES * X.sum_of_squares / n:
+        misses = fit(searching, np.full(k, penalty), count, 2e-3) - Y[:, searching]
+        new_error = (misses**2).mean(axis=0) / Y[:, searching].var(axis=0)
+        gain = error[searching] - new_error
+        chosen[searching[gain > 0]], error[searching] = penalty, new_error
+        # Under a strong penalty a poor fit gains little at first, so its gain is no guide yet.
+        searching = searching[gain > _WORTHWHILE_GAIN * (new_error < 0.9)]
+        if not len(searching):
+            break
+    held_out = fit(np.arange(k), chosen, count + 1, 1e-9)
+    return C[:, -1].T.copy(), held_out
+
+
+def _conjugate_gradients(
+    X: SparseLowRank,
+    Y: np.ndarray,
+    training: np.ndarray,
+    penalty: np.ndarray,
+    start: np.ndarray,
+    tolerance: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Solve one ridge problem per column, on its own training rows, sharing each sparse product.
+
+    Returns the coefficients and the predictions for all samples, one problem to a row.
+    """
+    mask = np.ascontiguousarray(training, dtype=np.float64)
+    sizes = mask.sum(axis=0)
+
+    def dots(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->j", A, B)
+
+    def centred(Z: np.ndarray) -> np.ndarray:
+        return (Z - dots(Z, mask) / sizes) * mask
+
+    def normal(C: np.ndarray) -> np.ndarray:
+        return X.transposed_times(centred(X @ C)) + penalty * C
+
+    # Column variances span orders of magnitude; dividing by them cuts the steps severalfold.
+    scaling = 1 / (X.column_squares[:, None] + penalty)
+    C, target = np.ascontiguousarray(start), X.transposed_times(centred(Y))
+    goal = tolerance**2 * dots(target, scaling * target) + 1e-28 * dots(Y, Y)
+    residual = target - normal(C)
+    direction = scaling * residual
+    size = dots(residual, direction)
+    for _ in range(_MOST_STEPS):
+        if not (active := size > goal).any():
+            fitted = X @ C
+            return C.T, (fitted + dots(Y - fitted, mask) / sizes).T
+        image = normal(direction)
+        length = ratio(size * active, dots(direction, image))
+        C += length * direction
+        residual -= length * image
+        scaled = scaling * residual
+        size, previous = dots(residual, scaled), size
+        direction *= ratio(size * active, previous)
+        direction += scaled
+    raise ValueError(
+        f"Ridge regression did not converge in {_MOST_STEPS:,} steps. Try another transform."
+    )
