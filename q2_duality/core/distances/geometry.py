@@ -1,0 +1,131 @@
+"""The two families of metrics. Each embeds samples as sparse rows and compares those rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..messages import counted
+from ..resources import parallel_map, require_memory
+from ..table import Table, row_sums, with_values
+from ..transform import Transform
+from . import kernels
+from .lanes import LANES
+from .phylogeny import Branches
+from .pieces import row_pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded:
+    """Samples as CSR rows over `width` columns, with two sums of each row."""
+
+    indptr: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    sums: np.ndarray
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.sums)
+
+    def __getitem__(self, rows: slice) -> "Embedded":
+        """A run of rows, without copying."""
+        start, stop, _ = rows.indices(len(self))
+        indptr = self.indptr[start : stop + 1]
+        return Embedded(indptr, self.columns, self.values, self.sums[rows], self.width)
+
+    @property
+    def rows(self) -> kernels.Rows:
+        return self.indptr, self.columns, self.values
+
+
+class Geometry(ABC):
+    @abstractmethod
+    def embed(self, table: Table) -> Embedded:
+        """The samples as this metric sees them; `table` may store zeros."""
+
+    @abstractmethod
+    def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
+        """(samples, LANES) distances to up to `LANES` others."""
+
+    def add_distances(self, samples: Embedded, others: Embedded, total: np.ndarray) -> None:
+        """Add the distances to `total`, which is samples x others."""
+        for start in range(0, len(others), LANES):
+            lanes = others[start : start + LANES]
+            total[:, start : start + LANES] += self._against_tile(samples, lanes)[:, : len(lanes)]
+
+
+@dataclass(frozen=True, eq=False)
+class BranchGeometry(Geometry):
+    """The UniFracs, Bray-Curtis and Jaccard: Σ|a - b| over branches, perhaps as a share."""
+
+    branches: Branches
+    weighted: bool
+    normalized: bool
+
+    def embed(self, table: Table) -> Embedded:
+        parents, lengths = self.branches.parents, self.branches.lengths
+        indptr, counts = table.values.indptr.astype(np.int64), table.values.data
+        tips = self.branches.tips[table.values.indices]
+        pieces, samples, width = row_pieces(indptr), len(table.samples), len(parents)
+        starts = np.zeros(samples + 1, np.int64)
+
+        def piece(rows: slice) -> kernels.Rows:
+            return indptr[rows.start : rows.stop + 1], tips, counts
+
+        def count(rows: slice) -> None:
+            kernels.count_branches(piece(rows), parents, np.full(width, -1), starts[1:][rows])
+
+        def carry(rows: slice) -> None:
+            part, beneath = embedded[rows], np.full(width, -1.0)
+            kernels.carry_up(
+                piece(rows), parents, lengths, self.weighted, beneath, part.rows, part.sums
+            )
+
+        parallel_map(count, pieces)
+        size = np.cumsum(starts, out=starts)[-1]
+        job = f"Listing the branches of {counted(samples, 'sample')}"
+        require_memory(12 * size, job, "Filter out rare features or some samples.")
+        embedded = Embedded(
+            starts, np.empty(size, np.int32), np.empty(size), np.empty((samples, 2)), width
+        )
+        parallel_map(carry, pieces)
+        return embedded
+
+    def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
+        out = _compare(samples, lanes, multiply=False)
+        kernels.finish_absolute(samples.sums, lanes.sums, self.normalized, self.weighted, out)
+        return out
+
+
+@dataclass(frozen=True, eq=False)
+class EuclideanGeometry(Geometry):
+    """Euclidean distance between transformed samples, from a matrix product."""
+
+    transform: Transform
+
+    def embed(self, table: Table) -> Embedded:
+        Y = with_values(table.values, self.transform.entries(table))
+        sums = np.column_stack([row_sums(Y), row_sums(with_values(Y, Y.data**2))])
+        indptr, columns = Y.indptr.astype(np.int64), Y.indices.astype(np.int32, copy=False)
+        return Embedded(indptr, columns, Y.data, sums, Y.shape[1])
+
+    def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
+        out = _compare(samples, lanes, multiply=True)
+        centre_over = samples.width if self.transform.name == "clr" else 0
+        kernels.finish_euclidean(
+            samples.rows, samples.sums, lanes.rows, lanes.sums, centre_over, out
+        )
+        return out
+
+
+def _compare(samples: Embedded, lanes: Embedded, multiply: bool) -> np.ndarray:
+    used = min(lanes.width, lanes.indptr[-1] - lanes.indptr[0]) + 1
+    room = np.empty(used * LANES + 8)
+    # Start on a cache line, or every vector load would straddle two.
+    tile = room[-room.ctypes.data % 64 // 8 :][: used * LANES].reshape(used, LANES)
+    slots = np.zeros(lanes.width, np.int32)
+    kernels.fill_tile(lanes.rows, slots, tile)
+    out, shared = np.empty((len(samples), LANES)), (np.empty(used, np.int32), np.empty(used))
+    kernels.compare_with_tile(samples.rows, slots, tile, multiply, shared, out)
+    return out

@@ -1,0 +1,189 @@
+"""Compiled loops: carrying samples up a tree, and comparing sparse rows with a tile of others.
+
+A *tile* holds `LANES` samples densely, one to a lane, over only the columns that they use.
+`slots` gives each column's row in the tile, or 0 if it has none.
+"""
+
+import math
+
+import numpy as np
+
+from ..compiled import compiled
+from .lanes import LANES, sum_excesses, sum_products
+
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR: indptr, columns, values
+
+# A squared distance under this share of the squared norms has lost digits to cancellation.
+_CANCELLED = 1e-4
+
+
+@compiled
+def count_branches(table: Rows, parents: np.ndarray, seen: np.ndarray, sizes: np.ndarray) -> None:
+    """How many branches lie above each row's tips. `seen` starts as all -1."""
+    indptr, tips, counts = table
+    for row in range(len(indptr) - 1):
+        size = 0
+        for entry in range(indptr[row], indptr[row + 1]):
+            branch = tips[entry]
+            while counts[entry] != 0 and branch >= 0 and seen[branch] != row:
+                seen[branch] = row
+                size += 1
+                branch = parents[branch]
+        sizes[row] = size
+
+
+@compiled
+def carry_up(
+    table: Rows,
+    parents: np.ndarray,
+    lengths: np.ndarray,
+    weighted: bool,
+    beneath: np.ndarray,
+    carried: Rows,
+    sums: np.ndarray,
+) -> None:
+    """Give each of those branches its length, times the share of reads beneath it if `weighted`.
+
+    Each row of `sums` gets the row's sum and that sum's rounding error. `beneath` starts as all -1.
+    """
+    indptr, tips, counts = table
+    starts, branches, values = carried
+    for row in range(len(indptr) - 1):
+        # Each tip's path stops at a branch already listed, and goes in front of the earlier
+        # paths, so that every branch comes before its parent.
+        reads, front = 0.0, starts[row + 1]
+        for entry in range(indptr[row], indptr[row + 1]):
+            if counts[entry] != 0:
+                reads += counts[entry]
+                branch, steps = tips[entry], 0
+                while branch >= 0 and beneath[branch] < 0:
+                    beneath[branch] = 0
+                    branch = parents[branch]
+                    steps += 1
+                front -= steps
+                branch = tips[entry]
+                beneath[branch] = counts[entry]
+                for step in range(steps):
+                    branches[front + step] = branch
+                    branch = parents[branch]
+        total = error = 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            branch = branches[entry]
+            value = lengths[branch] * (beneath[branch] / reads if weighted else 1.0)
+            if parents[branch] >= 0:
+                beneath[parents[branch]] += beneath[branch]
+            beneath[branch] = -1
+            values[entry] = value
+            before = total
+            total += value
+            added = total - before
+            error += (before - (total - added)) + (value - added)  # Knuth's two-sum
+        sums[row, 0], sums[row, 1] = total, error
+
+
+@compiled
+def fill_tile(samples: Rows, slots: np.ndarray, tile: np.ndarray) -> None:
+    indptr, columns, values = samples
+    used = 0
+    for lane in range(len(indptr) - 1):
+        for entry in range(indptr[lane], indptr[lane + 1]):
+            column = columns[entry]
+            if slots[column] == 0:
+                used += 1
+                slots[column] = used
+                for other in range(LANES):
+                    tile[used, other] = 0
+            tile[slots[column], lane] = values[entry]
+
+
+@compiled
+def compare_with_tile(
+    samples: Rows,
+    slots: np.ndarray,
+    tile: np.ndarray,
+    multiply: bool,
+    shared: tuple[np.ndarray, np.ndarray],
+    out: np.ndarray,
+) -> None:
+    """For each row a and lane b, the sum of a·b if `multiply`, and otherwise of max(a - b, 0)."""
+    indptr, columns, values = samples
+    shared_slots, shared_values = shared
+    for row in range(len(indptr) - 1):
+        count, unshared = np.uint64(0), 0.0
+        # Unsigned indices spare the test for a negative one, and nothing here branches.
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            slot, value = slots[np.uint32(columns[entry])], values[entry]
+            shared_slots[count], shared_values[count] = slot, value
+            count += np.uint64(slot != 0)
+            unshared += value * (slot == 0)
+        if multiply:
+            sum_products(tile, shared_slots, shared_values, count, out[row])
+        else:
+            sum_excesses(tile, shared_slots, shared_values, count, out[row])
+            for lane in range(LANES):
+                out[row, lane] += unshared
+
+
+@compiled
+def finish_absolute(
+    sums: np.ndarray, lane_sums: np.ndarray, normalized: bool, weighted: bool, out: np.ndarray
+) -> None:
+    """Turn excesses into distances, by Σ|a - b| = 2 Σ max(a - b, 0) - (Σa - Σb).
+
+    Neither term exceeds twice the result, and the sums carry their rounding errors, so nothing
+    cancels however alike the samples are.
+    """
+    for row in range(len(out)):
+        a, a_error = sums[row, 0], sums[row, 1]
+        for lane in range(len(lane_sums)):
+            b, b_error = lane_sums[lane, 0], lane_sums[lane, 1]
+            distance = abs(2 * out[row, lane] - ((a - b) + (a_error - b_error)))
+            if normalized and distance > 0:
+                distance /= a + b if weighted else (a + b + distance) / 2
+                if distance > 1 - 1e-13:  # samples that share nothing must tie
+                    distance = 1.0
+            out[row, lane] = distance
+
+
+@compiled
+def finish_euclidean(
+    samples: Rows,
+    sums: np.ndarray,
+    lanes: Rows,
+    lane_sums: np.ndarray,
+    centre_over: int,
+    out: np.ndarray,
+) -> None:
+    """Turn products into distances; rows are centred over that many columns, unless it is 0.
+
+    Each row of `sums` holds a sample's sum and its sum of squares.
+    """
+    share = 1 / centre_over if centre_over else 0.0
+    for row in range(len(out)):
+        for lane in range(len(lane_sums)):
+            norms, gap = sums[row, 1] + lane_sums[lane, 1], sums[row, 0] - lane_sums[lane, 0]
+            square = norms - 2 * out[row, lane] - share * gap * gap
+            if square < _CANCELLED * norms:
+                gap, square, _ = _differences(samples, row, lanes, lane, 0.0)
+                if centre_over:
+                    mean = share * gap
+                    _, square, held = _differences(samples, row, lanes, lane, mean)
+                    square += (centre_over - held) * mean * mean
+            out[row, lane] = math.sqrt(square)
+
+
+@compiled
+def _differences(left: Rows, i: int, right: Rows, k: int, mean: float) -> tuple[float, float, int]:
+    """Σ(a - b - mean), Σ(a - b - mean)² and the count, over the columns that either row holds."""
+    a, a_stop, b, b_stop = left[0][i], left[0][i + 1], right[0][k], right[0][k + 1]
+    total, squares, held = 0.0, 0.0, 0
+    while a < a_stop or b < b_stop:
+        in_a = b == b_stop or (a < a_stop and left[1][a] <= right[1][b])
+        in_b = a == a_stop or (b < b_stop and right[1][b] <= left[1][a])
+        difference = (left[2][a] if in_a else 0.0) - (right[2][b] if in_b else 0.0) - mean
+        total += difference
+        squares += difference * difference
+        held += 1
+        a += in_a
+        b += in_b
+    return total, squares, held

@@ -1,0 +1,184 @@
+"""A metric with its settings, checked once and then applied to any samples."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..choices import METRICS
+from ..messages import check_choice, counted
+from ..resources import parallel_map, progress, require_memory
+from ..table import Table
+from ..transform import Transform
+from ..triangle import STRIP_ROWS, Triangle
+from .phylogeny import Branches, PhylogenyLike, as_phylogeny
+from .rarefaction import Rarefaction, suggest_depth
+
+if TYPE_CHECKING:
+    from .geometry import Embedded, Geometry
+
+Strips = list[tuple[int, np.ndarray]]
+
+# Distances summed at a time in double precision, on their way to a single-precision triangle.
+BAND_ENTRIES = 2**26
+# Distances in a block between two sets of samples, and its most rows.
+BLOCK_ENTRIES, BLOCK_ROWS = 2**23, 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure(Rarefaction):
+    """A metric, averaged over rarefactions.
+
+    Its methods take the table that it was made for, or any rows of that table. A pair's distance
+    does not depend on the other samples, nor, except for Aitchison's, on features that both lack.
+    """
+
+    metric: str
+    pseudocount: float | None
+    geometry: "Geometry"
+
+    @classmethod
+    def for_table(
+        cls,
+        table: Table,
+        metric: str,
+        phylogeny: PhylogenyLike | None = None,
+        sampling_depth: int | None = None,
+        iterations: int = 100,
+        pseudocount: float | None = None,
+        random_seed: int = 0,
+    ) -> "Measure":
+        """Make every check, settle the defaults and index the tree."""
+        check_choice("metric", metric, METRICS)
+        if metric.endswith("unifrac") and phylogeny is None:
+            raise ValueError(
+                f"The metric {metric!r} needs a `phylogeny`. Give the rooted tree of the table's "
+                "features, or use a metric that needs none, such as 'braycurtis'."
+            )
+        rarefaction = Rarefaction.checked(table, sampling_depth, iterations, random_seed)
+        transform = Transform.for_table(METRICS[metric], table, pseudocount)
+        rarefaction.check_transform(transform)
+        if transform.name == "presence-absence" and sampling_depth is None:
+            _require_even_depth(table, metric)
+        if metric != "euclidean" and not rarefaction.sampling_depth:
+            table.require_abundances()
+        geometry = _geometry(table, metric, transform, phylogeny)
+        return cls(
+            **vars(rarefaction), metric=metric, pseudocount=transform.pseudocount, geometry=geometry
+        )
+
+    def within(self, table: Table, dtype: type = np.float64) -> Triangle:
+        """The mean distances among the samples, computed in double precision whatever `dtype`."""
+        return self.share(table, range(self.iterations), dtype)
+
+    def share(self, table: Table, iterations: range, dtype: type = np.float64) -> Triangle:
+        """What those iterations add to the mean distances among the samples."""
+        size = len(table.samples)
+        require_memory(
+            Triangle.length(size) * np.dtype(dtype).itemsize,
+            f"Holding the distances among {counted(size, 'sample')}",
+            "Use fewer samples, or `ordinate` with `landmarks`.",
+        )
+        triangle = Triangle.zeros(size, dtype)
+        if dtype == np.float64 or len(iterations) == 1:
+            self._sum_strips(table, iterations, triangle.strips)
+            return triangle
+        # A running sum in single precision would drift, so each band is finished in double.
+        bands = groupby(triangle.strips, lambda item: Triangle.length(item[0]) // BAND_ENTRIES)
+        for _, band in bands:
+            self._sum_band(table, iterations, list(band))
+        return triangle
+
+    def between(self, table: Table, anchors: Table) -> np.ndarray:
+        """The (samples, anchors) mean distances."""
+        n, m = len(table.samples), len(anchors.samples)
+        job = f"Holding the distances from {counted(n, 'sample')} to {m:,} others"
+        require_memory(8 * n * m, job, "Take the samples in batches.")
+        distances = np.empty((n, m))
+        for rows, block in self.blocks(table, anchors):
+            distances[rows] = block
+        return distances
+
+    def blocks(self, table: Table, anchors: Table) -> Iterator[tuple[slice, np.ndarray]]:
+        """`between`, as (rows, their distances), a bounded number of rows at a time."""
+        n, m = len(table.samples), len(anchors.samples)
+        height = min(max(BLOCK_ENTRIES // m, STRIP_ROWS), BLOCK_ROWS)
+        iterations = range(self.iterations)
+        # Many rarefactions of the anchors are drawn again for each block, rather than held.
+        held = list(self._embedded(anchors, iterations)) if self.iterations == 1 else None
+        for start in _shown(range(0, n, height), "Measuring blocks of samples"):
+            rows = slice(start, min(start + height, n))
+            block = np.zeros((rows.stop - start, m))
+            rounds = iterations if n > height else _shown(iterations, "Averaging distances")
+            for samples, others in zip(
+                self._embedded(table.take(rows), rounds),
+                held or self._embedded(anchors, iterations),
+            ):
+                add = partial(self._add_columns, samples, others, block)
+                parallel_map(add, range(0, m, STRIP_ROWS))
+            block /= self.iterations
+            yield rows, block
+
+    def _embedded(self, table: Table, iterations: Iterable[int]) -> Iterator["Embedded"]:
+        return map(self.geometry.embed, self.tables(table, iterations))
+
+    def _sum_band(self, table: Table, iterations: range, band: Strips) -> None:
+        sums = [(start, np.zeros(strip.shape)) for start, strip in band]
+        self._sum_strips(table.take(slice(band[-1][1].shape[1])), iterations, sums)
+        for (_, strip), (_, total) in zip(band, sums):
+            strip[:] = total
+
+    def _sum_strips(self, table: Table, iterations: range, strips: Strips) -> None:
+        for samples in self._embedded(table, _shown(iterations, "Averaging distances")):
+            # The longest first, so that the threads finish together.
+            parallel_map(partial(self._add_strip, samples), strips[::-1])
+            del samples  # or two would be held while the next is made
+        for start, strip in strips:
+            # d(a, b) and d(b, a) can differ in the last place.
+            lower = np.tril(strip[:, start:], -1)
+            strip[:, start:] = lower + lower.T
+            if self.iterations > 1:
+                strip /= self.iterations
+
+    def _add_strip(self, samples: "Embedded", item: tuple[int, np.ndarray]) -> None:
+        start, strip = item
+        stop = strip.shape[1]
+        self.geometry.add_distances(samples[:stop], samples[start:stop], strip.T)
+
+    def _add_columns(
+        self, samples: "Embedded", anchors: "Embedded", block: np.ndarray, start: int
+    ) -> None:
+        columns = slice(start, start + STRIP_ROWS)
+        self.geometry.add_distances(samples, anchors[columns], block[:, columns])
+
+
+def _shown(steps: range, description: str) -> Iterable[int]:
+    return progress(steps, description) if len(steps) > 1 else steps
+
+
+def _geometry(
+    table: Table, metric: str, transform: Transform, phylogeny: PhylogenyLike | None
+) -> "Geometry":
+    from .geometry import BranchGeometry, EuclideanGeometry
+
+    if metric in ("euclidean", "aitchison"):
+        return EuclideanGeometry(transform)
+    if phylogeny is not None and metric.endswith("unifrac"):
+        branches = Branches.for_table(table, as_phylogeny(phylogeny))
+    else:
+        branches = Branches.star(len(table.features))
+    weighted = transform.name == "relative-abundance"
+    return BranchGeometry(branches, weighted, normalized=metric != "weighted_unifrac")
+
+
+def _require_even_depth(table: Table, metric: str) -> None:
+    """Deeper samples hold more features, so presence and absence would show the depth."""
+    fewest, most = table.totals.min(), table.totals.max()
+    if fewest < most and table.holds_counts and table.values.data.max() > 1:
+        raise ValueError(
+            f"The samples have from {fewest:,.0f} to {most:,.0f} reads, and {metric!r} would "
+            f"mostly show that difference unless they are rarefied. {suggest_depth(table)}"
+        )
