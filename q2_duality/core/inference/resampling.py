@@ -1,0 +1,76 @@
+"""One bootstrap replicate: a refit with each sample weighted by how often it was drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..duality import ratio, solve
+from ..eigen import leading_eigenpairs, non_null
+from ..lowrank import SparseLowRank
+
+# A reported axis may turn up this many places later in a replicate.
+_SPARE_AXES = 2
+
+
+def draw_counts(subjects: np.ndarray, seed: tuple[int, ...]) -> np.ndarray:
+    """How often each sample is drawn, when as many subjects as there are are drawn."""
+    total = subjects.max() + 1
+    drawn = np.random.default_rng(seed).integers(total, size=total)
+    return np.bincount(drawn, minlength=total)[subjects]
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """The full data: the dense Gower matrix G, the centred table X and the reported axes B."""
+
+    G: np.ndarray
+    X: SparseLowRank
+    B: np.ndarray
+    method: str
+    fitted_dimensions: int
+
+    def refit(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loadings W, on axes matched to B, and the contributions of a replicate.
+
+        A sample drawn c times is one row scaled by √c, which gives the same fit from a smaller
+        matrix. Weights add up to the size of the study, because W grows with it.
+        """
+        (n, p), k = self.X.shape, self.B.shape[1]
+        rows = np.flatnonzero(counts)
+        shares = counts[rows] / counts.sum()
+        roots = np.sqrt(n * shares)
+        X = self.X.rows(rows)
+        X = X.minus(np.ones(len(rows)), X.transposed_times(shares)).scaled(roots, np.ones(p))
+        values, B = self._weighted_axes(rows, shares, roots)
+        W = np.zeros((p, k + _SPARE_AXES))
+        if not len(values) or X.sum_of_squares <= 1e-12 * self.X.sum_of_squares:
+            return W[:, :k], np.zeros(p)  # every sample drawn is the same
+        solution = solve(X, B, self.method)
+        found = min(k + _SPARE_AXES, len(solution.D), int((values > 0).sum()))
+        W[:, :found] = solution.V[:, :found] * solution.D[:found]
+        contribution = np.sum(W[:, :k] ** 2, axis=1) / X.sum_of_squares
+
+        # Axes are only reordered and flipped. Rotating them into line would hide the part of a
+        # loading's uncertainty that comes from the axis itself turning.
+        original = (self.B[rows] - shares @ self.B[rows]) * roots[:, None]
+        cosines = np.zeros((k, W.shape[1]))
+        cosines[:, :found] = ratio(original, np.linalg.norm(original, axis=0)).T @ B[:, :found]
+        axes, matches = linear_sum_assignment(cosines**2, maximize=True)
+        return W[:, matches] * np.where(cosines[axes, matches] < 0, -1, 1), contribution
+
+    def _weighted_axes(
+        self, rows: np.ndarray, shares: np.ndarray, roots: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        G = np.empty((len(rows), len(rows)))
+        for start in range(0, len(rows), 64):
+            self.G[rows[start : start + 64]].take(rows, 1, G[start : start + 64], "clip")
+        means = G @ shares
+        G -= means
+        G -= (means - means @ shares)[:, None]
+        G *= roots
+        G *= roots[:, None]
+        count = min(self.fitted_dimensions + 1, len(rows))  # centring makes one axis null
+        values, B = leading_eigenpairs(G.__matmul__, G.copy, len(rows), count, block=16)
+        kept = np.flatnonzero(non_null(values, np.trace(self.G)))[: self.fitted_dimensions]
+        return values[kept], B[:, kept]
