@@ -1,1 +1,6 @@
-__all__: list[str] = []
+"""Which features explain a variable, and how sure the loadings are."""
+
+from .bootstrap import bootstrap
+from .constrain import constrain
+
+__all__ = ["bootstrap", "constrain"]

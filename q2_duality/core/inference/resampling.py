@@ -22,21 +22,21 @@ def draw_counts(subjects: np.ndarray, seed: tuple[int, ...]) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Resampler:
-    """The full data: the dense Gower matrix G, the centred table X and the reported axes B."""
+    """The full data: the dense Gower matrix G, the centred table X and the reported axes."""
 
     G: np.ndarray
     X: SparseLowRank
-    B: np.ndarray
+    coordinates: np.ndarray
     method: str
     fitted_dimensions: int
 
     def refit(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The loadings W, on axes matched to B, and the contributions of a replicate.
+        """The loadings W, on axes matched to the reported ones, and the contributions of a replicate.
 
         A sample drawn c times is one row scaled by √c, which gives the same fit from a smaller
         matrix. Weights add up to the size of the study, because W grows with it.
         """
-        (n, p), k = self.X.shape, self.B.shape[1]
+        (n, p), k = self.X.shape, self.coordinates.shape[1]
         rows = np.flatnonzero(counts)
         shares = counts[rows] / counts.sum()
         roots = np.sqrt(n * shares)
@@ -53,7 +53,7 @@ class Resampler:
 
         # Axes are only reordered and flipped. Rotating them into line would hide the part of a
         # loading's uncertainty that comes from the axis itself turning.
-        original = (self.B[rows] - shares @ self.B[rows]) * roots[:, None]
+        original = (self.coordinates[rows] - shares @ self.coordinates[rows]) * roots[:, None]
         cosines = np.zeros((k, W.shape[1]))
         cosines[:, :found] = ratio(original, np.linalg.norm(original, axis=0)).T @ B[:, :found]
         axes, matches = linear_sum_assignment(cosines**2, maximize=True)
