@@ -1,0 +1,31 @@
+"""The sets of axes that a reader can choose, and the features that lead on each."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+View = tuple[int, ...]
+
+AXES_IN_3D = 10  # triples grow as the cube of the axes
+
+
+def views_of(axes: int) -> list[View]:
+    """Every pair of axes and every triple of the leading ones; or the one axis that there is."""
+    triples = combinations(range(min(axes, AXES_IN_3D)), 3)
+    return [*combinations(range(axes), 2), *triples] or [(0,)]
+
+
+def contribution_by_axis(loadings: pd.DataFrame, axes: pd.Index) -> np.ndarray:
+    """(p, k) split of each feature's contribution among the reported `axes`."""
+    squares = loadings[axes].to_numpy() ** 2
+    total = squares.sum(axis=1, keepdims=True)
+    return loadings[["contribution"]].to_numpy() * (squares / np.where(total > 0, total, 1))
+
+
+def leading_features(by_axis: np.ndarray, view: View, count: int) -> np.ndarray:
+    """Positions of the `count` features that contribute most to `view`, largest first."""
+    contribution = by_axis[:, view].sum(axis=1)
+    least = np.partition(contribution, -count)[-count] if count < len(contribution) else 0
+    leading = np.flatnonzero((contribution >= least) & (contribution > 0))
+    return leading[np.argsort(-contribution[leading], kind="stable")][:count]

@@ -1,0 +1,82 @@
+// Tables that can be searched, sorted and paged. A table is a list of {title, values, style}.
+"use strict";
+
+const TABLES = new Map();
+const PAGE_ROWS = 12;
+const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
+
+function showTable(id, columns) {
+  TABLES.set(id, columns);
+  const everyRow = columns[0].values.map((_, row) => row);
+  const search = byId(`${id}-search`);
+  const state = { rows: everyRow, start: 0, sorted: null, descending: false };
+
+  function select() {
+    const wanted = search?.value.trim().toLowerCase();
+    const texts = columns.filter(({ style }) => style === "text");
+    const matches = (row) => texts.some(({ values }) => values[row]?.toLowerCase().includes(wanted));
+    state.rows = wanted ? everyRow.filter(matches) : [...everyRow];
+    if (state.sorted) state.rows.sort(rowOrder(state.sorted, state.descending));
+    turnTo(0);
+  }
+
+  function heading(column) {
+    const onclick = () => {
+      state.descending = state.sorted === column ? !state.descending : column.style !== "text";
+      state.sorted = column;
+      select();
+    };
+    const order = state.descending ? "descending" : "ascending";
+    const ariaSort = state.sorted === column ? order : null;
+    const button = element("button", { onclick }, column.title);
+    return element("th", { className: column.style, ariaSort }, button);
+  }
+
+  function pager() {
+    const { rows, start } = state;
+    const stop = Math.min(start + PAGE_ROWS, rows.length);
+    const [first, last, total] = [start + 1, stop, rows.length].map(FORMATS.count);
+    const back = { disabled: start === 0, onclick: () => turnTo(start - PAGE_ROWS) };
+    const forward = { disabled: stop === rows.length, onclick: () => turnTo(stop) };
+    return element(
+      "div",
+      { className: "pager", hidden: everyRow.length <= PAGE_ROWS },
+      rows.length ? `${first}–${last} of ${total}` : "Nothing matches",
+      element("button", back, "Previous"),
+      element("button", forward, "Next"),
+    );
+  }
+
+  function turnTo(start) {
+    state.start = start;
+    const rows = state.rows.slice(start, start + PAGE_ROWS).map((row) => tableRow(columns, row));
+    const head = element("thead", {}, element("tr", {}, ...columns.map(heading)));
+    const table = element("table", {}, head, element("tbody", {}, ...rows));
+    const scrolled = byId(id).firstChild?.scrollLeft ?? 0;
+    byId(id).replaceChildren(element("div", { className: "scroll" }, table), pager());
+    byId(id).firstChild.scrollLeft = scrolled;
+  }
+
+  if (search) Object.assign(search, { hidden: everyRow.length <= PAGE_ROWS, oninput: select });
+  select();
+}
+
+function tableRow(columns, row) {
+  const cells = columns.map(({ values, style }) => {
+    const text = formatted(values[row], style);
+    return element("td", { className: style, title: text.length > 30 ? text : "" }, text);
+  });
+  return element("tr", {}, ...cells);
+}
+
+/** Blanks come last in either direction. */
+function rowOrder({ values, style }, descending) {
+  const compare = style === "text" ? NATURAL_ORDER.compare : (a, b) => a - b;
+  return (i, j) => {
+    const [a, b] = [values[i], values[j]];
+    if (a === null || b === null) return (a === null) - (b === null);
+    return descending ? compare(b, a) : compare(a, b);
+  };
+}
+
+for (const [id, columns] of Object.entries(DATA.tables)) showTable(id, columns);

@@ -1,0 +1,57 @@
+"""The frame that every report shares, and the form that data take in a page."""
+
+import json
+import math
+import shutil
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+ASSETS = Path(__file__).parent / "assets"
+_SHARED_SCRIPTS = ("format.js", "downloads.js", "charts.js", "tables.js")
+
+Payload = dict[str, Any]
+
+
+def write_page(
+    output_dir: str, template: str, scripts: tuple[str, ...], data: Payload, **context: Any
+) -> None:
+    """Write index.html from `template` and `context`; its `scripts` find `data` as DATA."""
+    import jinja2
+
+    folder = Path(output_dir)
+    scripts = (*_SHARED_SCRIPTS, *scripts)
+    for name in ("page.css", *scripts):
+        shutil.copyfile(ASSETS / name, folder / name)
+    plotly = files("plotly") / "package_data" / "plotly.min.js"
+    (folder / plotly.name).write_bytes(plotly.read_bytes())
+    text = json.dumps(data, default=_as_list, allow_nan=False, separators=(",", ":"))
+    (folder / "data.js").write_text(f"const DATA = {text};\n", encoding="ascii")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template(template).render(
+        scripts=(plotly.name, "data.js", *scripts), **context
+    )
+    (folder / "index.html").write_text(page, encoding="utf-8")
+
+
+def _as_list(values: np.ndarray | pd.Series | pd.Index) -> list:
+    """Numbers keep six digits, and blanks become null."""
+    if values.ndim > 1:
+        return list(values)
+    if values.dtype.kind == "f":
+        return [float(f"{x:.6g}") if math.isfinite(x) else None for x in values.tolist()]
+    return [None if x != x else x for x in values.tolist()]
+
+
+def column(title: str, values: Any, style: str = "text") -> Payload:
+    """A column for tables.js; `style` names one of the formats in format.js."""
+    return {"title": title, "values": values, "style": style}
