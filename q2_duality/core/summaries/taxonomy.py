@@ -43,8 +43,10 @@ def parse_lineage(taxon: str) -> Lineage:
     return tuple(names)
 
 
-def taxa_of(features: pd.Index, taxonomy: pd.Series) -> pd.Series:
+def taxa_of(features: pd.Index, taxonomy: pd.Series | None) -> pd.Series:
     """Each feature's entry in `taxonomy`, blank if it has none."""
+    if taxonomy is None:
+        return pd.Series("", index=features, dtype=object)
     if not features.isin(taxonomy.index).any():
         raise ValueError(
             f"The taxonomy has no entry for any of the {listed(features, 'feature')}; it has "

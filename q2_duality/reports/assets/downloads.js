@@ -32,7 +32,10 @@ function asVector(trace) {
 }
 
 function saveTable(id) {
-  const columns = TABLES.get(id);
+  const columns = TABLES.get(id).flatMap((column) => [
+    column,
+    ...["low", "high"].filter((end) => column[end]).map((end) => ({ title: `${column.title}, ${end}`, values: column[end] })),
+  ]);
   const rows = columns[0].values.map((_, row) => columns.map(({ values }) => values[row]));
   const lines = [columns.map(({ title }) => title), ...rows].map((row) => row.map(tsvCell).join("\t"));
   save(`${id}.tsv`, `${lines.join("\n")}\n`, "text/tab-separated-values");

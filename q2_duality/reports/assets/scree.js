@@ -22,7 +22,10 @@ keepDrawn("feature-scree", () => {
   });
 });
 
-keepChoiceDrawn("taxa", DATA.ranks.map(({ rank }) => rank), DATA.first_rank, (chosen) => {
+const RANKS = DATA.ranks.map(({ rank }) => rank);
+const FIRST_RANK = RANKS.includes("Genus") ? RANKS.indexOf("Genus") : RANKS.length - 1;
+
+keepChoiceDrawn("taxa", RANKS, FIRST_RANK, (chosen) => {
   const { names, values } = DATA.ranks[chosen];
   drawBars("taxa", names, values, percentAxis("Summed contribution"));
 });

@@ -1,4 +1,5 @@
-// Tables that can be searched, sorted and paged. A table is a list of {title, values, style}.
+// Tables that can be searched, sorted and paged.
+// A table is a list of columns {title, values, style}, with {low, high} where there are intervals.
 "use strict";
 
 const TABLES = new Map();
@@ -62,9 +63,11 @@ function showTable(id, columns) {
 }
 
 function tableRow(columns, row) {
-  const cells = columns.map(({ values, style }) => {
+  const cells = columns.map(({ values, style, low, high }) => {
     const text = formatted(values[row], style);
-    return element("td", { className: style, title: text.length > 30 ? text : "" }, text);
+    const cell = element("td", { className: style, title: text.length > 30 ? text : "" }, text);
+    if (low) cell.append(element("small", {}, [low, high].map((end) => formatted(end[row], style)).join(" to ")));
+    return cell;
   });
   return element("tr", {}, ...cells);
 }

@@ -1,0 +1,62 @@
+"""Results and tables that are shown with a model: checks that they belong to it."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..messages import counted, listed
+from ..ordination import Ordination
+from ..table import Table, per_entry, with_values
+
+# Loose enough for a model in single precision and a companion in double.
+_TOLERANCE = 1e-4
+
+
+def placed_samples(model: Ordination, placement: pd.DataFrame) -> pd.DataFrame:
+    """The new samples of `placement`, whose reference samples must lie where the model's do."""
+    reference = placement["sample_role"] == "reference"
+    remedy = "Run `project` with this model, or plot the model that it was made with."
+    _require_same(model.samples, placement[reference], "placement", "sample", remedy)
+    return placement[~reference]
+
+
+def matched_stability(model: Ordination, stability: pd.DataFrame) -> pd.DataFrame:
+    """`stability` in the order of the model's loadings, which it must have resampled."""
+    if (loadings := model.loadings) is None:
+        raise ValueError("This model has no loadings to draw intervals on. Leave out `stability`.")
+    remedy = "Run `bootstrap` with the table, distances and settings of this model."
+    _require_same(loadings[model.samples.columns], stability, "stability", "feature", remedy)
+    return stability.loc[loadings.index]
+
+
+def _require_same(own: pd.DataFrame, given: pd.DataFrame, what: str, noun: str, remedy: str) -> None:
+    axes = given.filter(regex=r"^axis_\d+$").shape[1]
+    if axes != own.shape[1]:
+        cause = f"the numbers of axes differ ({axes} and {own.shape[1]})"
+    elif len(unshared := own.index.symmetric_difference(given.index)):
+        cause = f"only one of them has {listed(unshared, noun)}"
+    else:
+        gaps = (given.loc[own.index, own.columns] - own).abs().to_numpy()
+        if not (differs := ~(gaps <= _TOLERANCE * own.abs().to_numpy().max()).all(axis=1)).any():
+            return
+        cause = f"they differ for {listed(own.index[differs], noun)}"
+    raise ValueError(f"The {what} does not belong to this model: {cause}. {remedy}")
+
+
+def abundances(
+    table: Table, samples: pd.Index, features: pd.Index, relative: bool
+) -> tuple[sparse.csc_matrix, np.ndarray]:
+    """Samples x features, as shares of each sample if `relative`; and the samples not in `table`."""
+    rows = table.samples.get_indexer(samples)
+    for noun, wanted, held in (("sample", samples, table.samples), ("feature", features, table.features)):
+        if len(wanted) and not wanted.isin(held).any():
+            raise ValueError(
+                f"The table has none of the model's {listed(wanted, noun)} among its "
+                f"{counted(len(held), noun)}. Use the table that the model was fitted to."
+            )
+    values = table.over(features).values
+    if relative:
+        values = with_values(values, values.data / per_entry(values, table.totals))
+    found = sparse.diags((rows >= 0).astype(float)) @ values[rows]
+    found.eliminate_zeros()
+    return found.tocsc().sorted_indices(), np.flatnonzero(rows < 0)

@@ -1,0 +1,152 @@
+"""The page that checks any ordination against its distances."""
+
+import numpy as np
+import pandas as pd
+import skbio
+
+from ..core.gower import Gower
+from ..core.matrix import DistancesLike, as_square
+from ..core.messages import counted, listed
+from ..core.summaries import diagnostics
+from ..core.summaries.diagnostics import LEADING_EIGENVALUES, MapFit, Spectrum
+from ..core.table import as_ids, locate
+from ..core.triangle import Triangle
+from .methods import Methods
+from .page import Payload, column, write_page
+
+_BINNED_ABOVE = 5000
+_BINS = 60
+_LINE_POINTS = 400
+_BARS = 15
+
+
+def write_diagnosis(
+    output_dir: str,
+    ordination: skbio.OrdinationResults,
+    distance_matrix: DistancesLike,
+    random_seed: int = 0,
+) -> None:
+    ids, coordinates = as_ids(ordination.samples.index, "sample"), ordination.samples.to_numpy(float)
+    if (undefined := ~np.isfinite(coordinates).all(axis=1)).any():
+        raise ValueError(
+            f"The ordination has missing or infinite coordinates for {listed(ids[undefined], 'sample')}"
+            ". Remove those samples, or compute it again."
+        )
+    square, measured = as_square(distance_matrix)
+    rows = locate(ids, measured, "ordination", "distance matrix")
+    if not ids.equals(measured):
+        square = square[np.ix_(rows, rows)]
+    spectrum = Spectrum.of(Gower(Triangle.from_square(square), ids))
+    pairs = diagnostics.choose_pairs(ids, random_seed)
+    given = square[pairs]
+    maps = diagnostics.fit_maps(coordinates, given, pairs)
+
+    pearson = np.array([fit.pearson for fit in maps])
+    stress = np.array([fit.stress for fit in maps])
+    data = {
+        "given": None if len(given) > _BINNED_ABOVE else given,
+        "bins": _BINS,
+        "maps": [_map_data(given, fit, ids) for fit in maps],
+        "pearson": pearson,
+        "stress": stress,
+        "spectrum": _spectrum_data(spectrum),
+        "tables": {
+            "fits": [
+                column("Axes", np.arange(1, len(maps) + 1), "count"),
+                column("Mantel correlation", pearson, "fixed"),
+                column("Stress", stress, "fixed"),
+            ],
+            "misfits": _misfit_table(ids, maps),
+            "eigenvalues": _eigenvalue_table(spectrum),
+        },
+    }
+    every_pair = len(ids) * (len(ids) - 1) // 2
+    pairs_used = f"all {every_pair:,} pairs of samples"
+    if len(given) < every_pair:
+        pairs_used = (
+            f"{len(given):,} of the {every_pair:,} pairs of samples, drawn at random (seed "
+            f"{random_seed}) so that each sample is in equally many"
+        )
+    shown = min(2, len(maps))
+    write_page(
+        output_dir,
+        "diagnose.html",
+        ("diagnose.js",),
+        data,
+        title="How faithful is this ordination?",
+        facts=[counted(len(ids), "sample"), counted(coordinates.shape[1], "dimension")],
+        spectrum=spectrum,
+        shown=shown,
+        fit=maps[shown - 1],
+        pairs_used=pairs_used,
+        binned=data["given"] is None,
+        whole_spectrum_samples=diagnostics.WHOLE_SPECTRUM_SAMPLES,
+        **_methods(pairs_used, spectrum).context(),
+    )
+
+
+def _map_data(given: np.ndarray, fit: MapFit, ids: pd.Index) -> Payload:
+    worst = np.argsort(-fit.misfit, kind="stable")[:_BARS]
+    data = {
+        "line": diagnostics.fit_line(given, fit.fitted, _LINE_POINTS),
+        "worst": {"names": ids[worst], "values": fit.misfit[worst]},
+    }
+    if len(given) <= _BINNED_ABOVE:
+        return data | {"mapped": fit.mapped}
+    cells = diagnostics.binned(given, fit.mapped, _BINS)
+    return data | {"cells": cells, "largest": [given.max(), fit.mapped.max() or 1]}
+
+
+def _spectrum_data(spectrum: Spectrum) -> Payload:
+    leading = slice(LEADING_EIGENVALUES)
+    data: Payload = {"log_ratios": spectrum.log_ratios, "suggested": spectrum.axes_by_log_ratio}
+    if not spectrum.whole:
+        return data | {"shares": spectrum.positive[leading] / spectrum.trace, "stick": None}
+    return data | {
+        "shares": spectrum.shares_of_positive[leading],
+        "stick": spectrum.broken_stick[leading],
+    }
+
+
+def _misfit_table(ids: pd.Index, maps: list[MapFit]) -> list[Payload]:
+    order = np.argsort(-maps[:2][-1].misfit, kind="stable")
+    return [
+        column("Sample", ids[order]),
+        *(
+            column("1 axis" if k == 1 else f"{k} axes", fit.misfit[order], "fixed")
+            for k, fit in enumerate(maps, 1)
+        ),
+    ]
+
+
+def _eigenvalue_table(spectrum: Spectrum) -> list[Payload]:
+    values = spectrum.eigenvalues
+
+    def padded(leading: np.ndarray) -> np.ndarray:
+        return np.append(leading, np.full(len(values) - len(leading), np.nan))
+
+    table = [
+        column("Axis", np.arange(1, len(values) + 1), "count"),
+        column("Eigenvalue", values, "number"),
+        column("Share of all eigenvalues", values / spectrum.trace, "percent"),
+    ]
+    if spectrum.whole:
+        table += [
+            column("Share of the positive ones", padded(spectrum.shares_of_positive), "percent"),
+            column("Broken stick", padded(spectrum.broken_stick), "percent"),
+        ]
+    return [*table, column("Log-ratio to the next", padded(spectrum.log_ratios), "fixed")]
+
+
+def _methods(pairs_used: str, spectrum: Spectrum) -> Methods:
+    methods = Methods()
+    methods.add(
+        f"Distances on the ordination were compared with the given distances over {pairs_used}, by "
+        f"Pearson's (Mantel) correlation and by stress-1 {methods.cite('kruskal1964')} with weak ties."
+    )
+    stick = f" and the broken-stick model {methods.cite('legendre2012')}" if spectrum.whole else ""
+    methods.add(
+        f"The eigenvalues of the centred distance matrix {methods.cite('gower1966')} were judged "
+        f"by their successive log-ratios{stick}."
+    )
+    return methods

@@ -1,0 +1,128 @@
+"""The features of the biplot page: arrows, the table and the sums by rank."""
+
+import numpy as np
+import pandas as pd
+
+from ..core.ordination import Ordination, numbered
+from ..core.summaries.companions import abundances
+from ..core.summaries.taxonomy import short_names, sum_by_rank, taxa_of
+from ..core.summaries.views import View, contribution_by_axis, leading_features
+from ..core.table import Table
+from .page import Payload, column
+
+MOST_ARROWS = 25
+MOST_ROWS = 20_000
+SCREE_FEATURES = 50
+_BARS = 15
+_PER_VARIABLE = {
+    "share": ("share", "percent"),
+    "direction": ("direction", "number"),
+    "p_value": ("p", "number"),
+    "q_value": ("q", "number"),
+}
+
+
+class Features:
+    """A model's features in order of rank, with what is known about them."""
+
+    def __init__(
+        self,
+        model: Ordination,
+        loadings: pd.DataFrame,
+        views: list[View],
+        taxonomy: pd.Series | None,
+        stability: pd.DataFrame | None,
+    ) -> None:
+        self.model, self.axes = model, model.samples.columns
+        self.loadings = loadings.sort_values("rank")
+        ids = self.loadings.index
+        self.named = taxonomy is not None
+        self.taxa = taxa_of(ids, taxonomy)
+        self.stability = None if stability is None else stability.loc[ids]
+
+        by_axis = contribution_by_axis(self.loadings, self.axes)
+        every_axis = tuple(range(len(self.axes)))
+        self._leading = [leading_features(by_axis, v, MOST_ARROWS) for v in (every_axis, *views)]
+        self._offered = np.unique(np.concatenate(self._leading))
+        self._listed = np.union1d(self._offered, np.arange(min(len(ids), MOST_ROWS)))
+        self.names = short_names(self.taxa.iloc[self._listed])
+
+    def marks(self, table: Table | None, samples: pd.Index) -> Payload:
+        """The features that can be drawn on the biplot, and which of them lead each view."""
+        rows = self.loadings.iloc[self._offered]
+        W = rows[self.axes].to_numpy()
+        points = self.model.features_are_points
+        unit = 1 if points else np.sqrt(self.model.axes.loc[self.axes, "eigenvalue"].to_numpy())
+        correlations = rows[numbered("correlation", len(self.axes))].to_numpy()
+        fields = {
+            "id": rows.index,
+            "name": self.names[rows.index],
+            "taxon": self.taxa[rows.index],
+            "contribution": rows["contribution"],
+            "at": W / unit,
+            "opposed": (np.sign(W) * correlations < -1e-8) & (not points),
+        }
+        if self.stability is not None:
+            for end in ("low", "high"):
+                ends = self.stability.loc[rows.index, self.axes + f"_{end}"]
+                fields[end] = ends.to_numpy() / unit
+        overall, *leading = (np.searchsorted(self._offered, chosen) for chosen in self._leading)
+        data: Payload = {"points": points, "overall": overall, "leading": leading}
+        if table is not None:
+            relative = self.model.settings.get("transform") != "none" and table.values.min() >= 0
+            values, unmeasured = abundances(table, samples, rows.index, relative)
+            data |= {"unmeasured": unmeasured, "unit": " (%)" if relative else ""}
+            # Steps between the samples that have a feature take fewer digits than their positions.
+            fields["abundance"] = [
+                {"steps": np.diff(v.indices, prepend=0), "values": v.data * (100 if relative else 1)}
+                for v in values.T
+            ]
+        return data | {"offered": [dict(zip(fields, row)) for row in zip(*fields.values())]}
+
+    def table(self) -> list[Payload]:
+        rows = self.loadings.iloc[self._listed]
+        intervals = None if self.stability is None else self.stability.iloc[self._listed]
+
+        def estimate(title: str, name: str, style: str) -> Payload:
+            ends = () if intervals is None else (intervals[f"{name}_low"], intervals[f"{name}_high"])
+            return column(title, rows[name], style) | dict(zip(("low", "high"), ends))
+
+        table = [column("Rank", rows["rank"].astype(int), "count")]
+        if self.named:
+            table.append(column("Name", self.names))
+        table += [column("Feature", rows.index), estimate("Contribution", "contribution", "percent")]
+        if intervals is not None:
+            title = f"In the top {intervals['top_n'].iloc[0]:.0f}"
+            table.append(column(title, intervals["top_frequency"], "percent"))
+        for test in self.model.statistics.get("tests", []):
+            table += [
+                column(f"{test['variable']}: {title}", rows[name], style)
+                for prefix, (title, style) in _PER_VARIABLE.items()
+                if (name := f"{prefix}_{test['variable']}") in rows
+            ]
+        quantity = "Score" if self.model.features_are_points else "Loading"
+        for k, name in enumerate(self.axes, 1):
+            table.append(estimate(f"{quantity} {k}", name, "number"))
+        for k, name in enumerate(numbered("correlation", len(self.axes)), 1):
+            table.append(column(f"Correlation {k}", rows[name], "fixed"))
+        if self.named:
+            table.append(column("Lineage", self.taxa.iloc[self._listed]))
+        return table
+
+    def scree(self) -> Payload:
+        leading = self.loadings["contribution"].iloc[:SCREE_FEATURES]
+        return {"names": self.names.iloc[:SCREE_FEATURES], "values": leading}
+
+    def by_rank(self) -> tuple[list[Payload], list[Payload]]:
+        """Bars for each rank that has names, and a table of every taxon."""
+        sums = sum_by_rank(self.loadings["contribution"], self.taxa)
+        bars = [
+            {"rank": rank, "names": rows["taxon"][:_BARS], "values": rows["contribution"][:_BARS]}
+            for rank, rows in sums.groupby("rank", sort=False)
+        ]
+        return bars, [
+            column("Rank", sums["rank"]),
+            column("Taxon", sums["taxon"]),
+            column("Features", sums["features"], "count"),
+            column("Contribution", sums["contribution"], "percent"),
+        ]

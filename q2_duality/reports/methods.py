@@ -1,0 +1,155 @@
+"""The methods paragraph of a report, and its references."""
+
+from importlib.metadata import version
+
+from qiime2.plugin import Citations
+
+from ..core.ordination import Ordination
+from .page import Payload
+from .trust import approximation, joined
+
+TRANSFORM_NAMES = {
+    "relative-abundance": "relative abundances",
+    "hellinger": "square roots of relative abundances (Hellinger)",
+    "presence-absence": "presence and absence",
+    "clr": "centred log-ratios",
+    "none": "untransformed values",
+}
+_METRIC_NAMES = {
+    "braycurtis": "Bray-Curtis",
+    "jaccard": "Jaccard",
+    "euclidean": "Euclidean",
+    "aitchison": "Aitchison",
+    "unweighted_unifrac": "unweighted UniFrac",
+    "weighted_unifrac": "weighted UniFrac",
+    "weighted_normalized_unifrac": "normalised weighted UniFrac",
+}
+_CORRECTION_NAMES = {"sqrt": "square-root", "lingoes": "Lingoes", "cailliez": "Cailliez"}
+_PCOA = ("principal coordinates analysis", "gower1966")
+_ANALYSES = {
+    "decompose": _PCOA,
+    "ordinate": _PCOA,
+    "pcoa": _PCOA,
+    "constrain": ("distance-based redundancy analysis", "mcardle2001"),
+    "pca": ("principal component analysis", "legendre2012"),
+    "ca": ("correspondence analysis", "legendre2012"),
+    "dca": ("detrended correspondence analysis", "hill1980"),
+    "nmds": ("non-metric multidimensional scaling", "kruskal1964"),
+}
+# Settings that have a sentence of their own, or that are not the user's to choose.
+_TOLD = {
+    *("method", "transform", "transform_reason", "pseudocount", "correction", "metric"),
+    *("sampling_depth", "iterations", "dropped_samples", "landmarks", "subject"),
+    *("fitted_dimensions", "proportion_of", "number_of_dimensions"),
+}
+
+
+class Methods:
+    """A paragraph that collects the references that it cites."""
+
+    def __init__(self) -> None:
+        self._library = Citations.load("citations.bib", package="q2_duality")
+        self._sentences: list[str] = []
+        self._references: set[str] = set()
+
+    def add(self, sentence: str) -> None:
+        self._sentences.append(sentence)
+
+    def cite(self, key: str) -> str:
+        """'(Gower 1966)'."""
+        entry = self._library[key].fields
+        authors = [name.split(", ") for name in entry["author"].split(" and ")]
+        surnames = [surname for surname, _ in authors]
+        source = entry.get("publisher") or f"{entry['journal']} {entry['volume']}: {entry['pages']}"
+        initialled = [f"{last} {''.join(filter(str.isupper, first))}" for last, first in authors]
+        self._references.add(
+            f"{', '.join(initialled)} ({entry['year']}). {entry['title']}. "
+            f"{source.replace('--', '–')}."
+        )
+        who = " & ".join(surnames) if len(surnames) < 3 else f"{surnames[0]} et al."
+        return f"({who} {entry['year']})"
+
+    def context(self) -> Payload:
+        """The variables of page.html."""
+        software = f"The analysis used the QIIME 2 plugin q2-duality {version('q2-duality')}."
+        paragraph = " ".join([*self._sentences, software])
+        return {"methods": paragraph, "references": sorted(self._references)}
+
+
+def describe_transform(name: str, pseudocount: float | None) -> str:
+    return TRANSFORM_NAMES[name] + (f" (pseudocount {pseudocount:g})" if pseudocount else "")
+
+
+def describe_correction(correction: str) -> str:
+    return f", after the {_CORRECTION_NAMES[correction]} correction" if correction != "none" else ""
+
+
+def describe_metric(model: Ordination) -> str | None:
+    metric = model.settings.get("metric")
+    return metric and f"{_METRIC_NAMES[metric]} distances"
+
+
+def describe_model(model: Ordination) -> Methods:
+    methods, settings, axes = Methods(), model.settings, model.axes
+    _describe_distances(methods, model)
+    samples = f"{len(model.samples):,} samples"
+    if model.kind == "explain":
+        methods.add(f"An existing ordination of {samples} was related to the feature table.")
+    else:
+        analysis, source = _ANALYSES[model.kind]
+        correction = describe_correction(settings.get("correction", "none"))
+        stress = "" if model.stress is None else f", reaching a stress of {model.stress:.3f}"
+        methods.add(
+            f"The {samples} were ordinated by {analysis} {methods.cite(source)}"
+            f"{correction}{stress}."
+        )
+    if sentence := approximation(model):
+        methods.add(sentence)
+    if transform := settings.get("transform"):
+        table = describe_transform(transform, settings.get("pseudocount"))
+        methods.add(f"The table was analysed as {table}.")
+    if method := settings.get("method"):
+        methods.add(
+            f"Feature loadings were found by {method.replace('-', ' ')} "
+            f"{methods.cite('satten2017')}, with {len(axes)} fitted and "
+            f"{model.samples.shape[1]} reported {'axis' if len(axes) == 1 else 'axes'}."
+        )
+    if "r_squared_cv" in axes:
+        subject = settings.get("subject")
+        together = f", keeping samples with the same {subject} together" if subject else ""
+        methods.add(
+            f"How well the features predict each axis was measured by {len(set(model.folds))}-fold "
+            f"cross-validation{together}."
+        )
+    if tests := model.statistics.get("tests"):
+        schemes = joined([f"{test['variable']} ({test['scheme']})" for test in tests])
+        methods.add(
+            f"Each variable was tested given the others by permuting reduced-model residuals: "
+            f"{schemes}. Features were tested likewise {methods.cite('hu2020')}, with "
+            "Benjamini-Hochberg q-values."
+        )
+    others = [
+        f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in settings.items()
+        if name not in _TOLD and value not in (None, [], "")
+    ]
+    if others:
+        methods.add(f"Other settings were {'; '.join(others)}.")
+    return methods
+
+
+def _describe_distances(methods: Methods, model: Ordination) -> None:
+    if not (distances := describe_metric(model)):
+        return
+    settings = model.settings
+    if "UniFrac" in distances:
+        distances += f" {methods.cite('lozupone2005')}"
+    if depth := settings.get("sampling_depth"):
+        distances += (
+            f", averaged over {settings['iterations']:,} rarefactions to {depth:,} reads"
+            if settings["iterations"] > 1
+            else f", after one rarefaction to {depth:,} reads"
+        )
+    if dropped := settings.get("dropped_samples"):
+        distances += f"; samples with fewer reads were dropped (n = {len(dropped):,})"
+    methods.add(f"Samples were compared by {distances}.")

@@ -1,0 +1,141 @@
+"""The biplot page, for every kind of model."""
+
+import numpy as np
+import pandas as pd
+
+from ..core.messages import counted
+from ..core.ordination import KINDS, Ordination
+from ..core.summaries.companions import matched_stability, placed_samples
+from ..core.summaries.envfit import envfit
+from ..core.summaries.views import View, views_of
+from ..core.table import TableLike, as_table
+from . import samples as sample_parts
+from . import trust
+from .features import MOST_ARROWS, MOST_ROWS, Features
+from .methods import describe_metric, describe_model, describe_transform
+from .page import Payload, column, write_page
+
+_SCRIPTS = ("labels.js", "camera.js", "groups.js", "marks.js", "biplot.js", "controls.js", "scree.js")
+_FEWER_PERMUTATIONS_ABOVE = 20_000
+_AXIS_COLUMNS = {"eigenvalue": "Eigenvalue", "r_squared": "In-sample R²", "r_squared_cv": "Held-out R²"}
+
+
+def write_plot(
+    output_dir: str,
+    model: Ordination,
+    metadata: pd.DataFrame | None = None,
+    taxonomy: pd.Series | None = None,
+    table: TableLike | None = None,
+    placement: pd.DataFrame | None = None,
+    stability: pd.DataFrame | None = None,
+) -> None:
+    reference, loadings, settings = model.samples, model.loadings, model.settings
+    views = views_of(reference.shape[1])
+    placed = pd.DataFrame(columns=["route", "outlier"]) if placement is None else placed_samples(model, placement)
+    stability = None if stability is None else matched_stability(model, stability)
+    samples = sample_parts.sample_data(reference, placed)
+    metadata, notices = sample_parts.align_metadata(metadata, samples["ids"])
+    # A new sample may have a reference sample's id, and only the reference is fitted.
+    reference_metadata = metadata.iloc[: len(reference)]
+    permutations = 999 if len(reference) <= _FEWER_PERMUTATIONS_ABOVE else 199
+    fits = envfit(reference, reference_metadata, views, permutations, settings.get("random_seed", 0))
+
+    data = _axis_data(model, views) | {
+        "samples": samples,
+        "metadata": sample_parts.metadata_data(metadata),
+        "colour": sample_parts.first_colour(model, fits),
+        "fits": sample_parts.fit_data(fits),
+        "constraints": sample_parts.constraint_data(model),
+        "features": None,
+        "ranks": [],
+    }
+    tables = data["tables"] = {"samples": sample_parts.sample_table(model)}
+    if model.stress is None:
+        tables["axes"] = _axis_table(model)
+    if model.statistics.get("tests"):
+        tables["tests"] = sample_parts.tests_table(model)
+    if placement is not None:
+        tables["placement"] = sample_parts.placement_table(placed)
+    if loadings is not None:
+        features = Features(model, loadings, views, taxonomy, stability)
+        data["features"] = features.marks(None if table is None else as_table(table), samples["ids"])
+        data["contributions"] = features.scree()
+        tables["features"] = features.table()
+        data["ranks"], by_rank = features.by_rank()
+        if data["ranks"]:
+            tables["ranks"] = by_rank
+    elif table is not None or taxonomy is not None:
+        notices.append("This model has no features, so the table and taxonomy are not used.")
+
+    methods = describe_model(model)
+    confidence = None if stability is None else f"{stability['confidence'].iloc[0]:.0%}"
+    if confidence:
+        methods.add(f"Loadings are given with {confidence} bootstrap intervals.")
+    for route, rows in placed.groupby("route"):
+        source = f" {methods.cite('gower1968')}" if route == "exact" and model.stress is None else ""
+        methods.add(
+            f"New samples (n = {len(rows):,}) were placed on the fixed axes by the {route} "
+            f"route{source}."
+        )
+    if fits:
+        methods.add(
+            "Metadata columns were fitted to the axes shown, as vectors or centroids, and tested "
+            f"with {permutations} free permutations."
+        )
+    transform = settings.get("transform")
+    write_page(
+        output_dir,
+        "plot.html",
+        _SCRIPTS,
+        data,
+        title=KINDS[model.kind],
+        facts=_facts(model, len(placed)),
+        page=data,
+        settings=settings,
+        summary=trust.axis_summary(model),
+        verdicts=trust.verdicts(model),
+        cautions=[*trust.cautions(model, stability), *notices],
+        approximation=trust.approximation(model),
+        transform=transform and describe_transform(transform, settings.get("pseudocount")),
+        confidence=confidence,
+        permutations=permutations,
+        unfitted=sample_parts.unfitted_columns(reference_metadata),
+        most_arrows=MOST_ARROWS,
+        rows_cut=MOST_ROWS if loadings is not None and len(loadings) > MOST_ROWS else None,
+        **methods.context(),
+    )
+
+
+def _facts(model: Ordination, placed: int) -> list[str]:
+    loadings = model.loadings
+    facts = [
+        counted(len(model.samples), "sample"),
+        placed and f"{placed:,} placed",
+        loadings is not None and counted(len(loadings), "feature"),
+        describe_metric(model),
+        model.settings.get("method", "").replace("-", " "),
+    ]
+    return [fact for fact in facts if isinstance(fact, str) and fact]
+
+
+def _axis_data(model: Ordination, views: list[View]) -> Payload:
+    eigenvalues = model.axes.reindex(columns=["eigenvalue"])["eigenvalue"]
+    roots = np.sqrt(eigenvalues[model.samples.columns].fillna(1))
+    shares = trust.shares(model)
+    return {
+        "axes": [{"title": t, "root": root} for t, root in zip(trust.axis_titles(model), roots)],
+        "views": [",".join(map(str, view)) for view in views],
+        "scree": {
+            "eigenvalues": eigenvalues,
+            "shares": [{"name": f"Of {whole}", "values": shares[whole]} for whole in shares],
+        },
+    }
+
+
+def _axis_table(model: Ordination) -> list[Payload]:
+    axes = model.axes.dropna(axis=1, how="all")
+    return [
+        column("Axis", np.arange(1, len(axes) + 1), "count"),
+        *(column(f"Share of {whole}", x, "percent") for whole, x in trust.shares(model).items()),
+        *(column(title, axes[name], "number") for name, title in _AXIS_COLUMNS.items() if name in axes),
+    ]
