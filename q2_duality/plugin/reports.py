@@ -1,5 +1,165 @@
-from qiime2.plugin import Plugin
+"""The visualizers, and the pipeline `analyze`."""
+
+import biom
+import pandas as pd
+import qiime2
+import skbio
+from q2_types.distance_matrix import LSMatFormat
+from q2_types.feature_data import FeatureData
+from q2_types.ordination import PCoAResults
+from q2_types.sample_data import SampleData
+from qiime2.plugin import Metadata, Plugin
+from qiime2.sdk.usage import Usage
+
+from ..core.ordination import Ordination
+from ..core.resources import use_threads
+from ..reports.compare import write_comparison
+from ..reports.diagnose import write_diagnosis
+from ..reports.plot import write_plot
+from .distance_reader import read_distance_matrix
+from .examples import example, run, study_inputs
+from .signatures import CITATIONS, as_series, inputs, parameters, signature
+from .types import AnyTable, DualityPlacement, DualityStability
+
+_METADATA = (Metadata, "Columns to colour the samples by, and to fit to the map.")
+
+
+def plot(
+    output_dir: str,
+    model: Ordination,
+    metadata: qiime2.Metadata = None,
+    taxonomy: pd.DataFrame = None,
+    table: biom.Table = None,
+    placement: pd.DataFrame = None,
+    stability: pd.DataFrame = None,
+    threads: int | None = None,
+) -> None:
+    columns = None if metadata is None else metadata.to_dataframe()
+    with use_threads(threads):
+        write_plot(output_dir, model, columns, _taxa(taxonomy), table, placement, stability)
+
+
+def compare_methods(
+    output_dir: str,
+    table: biom.Table,
+    distance_matrix: LSMatFormat,
+    taxonomy: pd.DataFrame = None,
+    number_of_dimensions: int = 3,
+    transform: str = "auto",
+    pseudocount: float | None = None,
+    subject: qiime2.CategoricalMetadataColumn = None,
+    correction: str = "none",
+    random_seed: int = 0,
+    threads: int | None = None,
+) -> None:
+    with use_threads(threads):
+        write_comparison(
+            output_dir,
+            table,
+            read_distance_matrix(distance_matrix),
+            _taxa(taxonomy),
+            number_of_dimensions,
+            transform,
+            pseudocount,
+            as_series(subject),
+            correction,
+            random_seed,
+        )
+
+
+def diagnose(
+    output_dir: str,
+    ordination: skbio.OrdinationResults,
+    distance_matrix: LSMatFormat,
+    random_seed: int = 0,
+    threads: int | None = None,
+) -> None:
+    with use_threads(threads):
+        write_diagnosis(output_dir, ordination, read_distance_matrix(distance_matrix), random_seed)
+
+
+def _taxa(taxonomy: pd.DataFrame | None) -> pd.Series | None:
+    return None if taxonomy is None else taxonomy["Taxon"]
+
+
+def _plot_a_decomposition(use: Usage) -> None:
+    study = study_inputs(use, "table", "distance_matrix", "metadata", "taxonomy")
+    distances = study.pop("distance_matrix")
+    *_, model = run(use, "decompose", table=study["table"], distance_matrix=distances)
+    run(use, "plot", model=model, **study)
+
+
+def _diagnose_a_pcoa(use: Usage) -> None:
+    distances = study_inputs(use, "distance_matrix")
+    ordination, _ = run(use, "pcoa", **distances)
+    run(use, "diagnose", ordination=ordination, **distances)
 
 
 def register(plugin: Plugin) -> None:
-    pass
+    plugin.visualizers.register_function(
+        function=plot,
+        name="Draw a biplot, and say how far to trust it",
+        description=(
+            "An interactive page for any model: the biplot in two or three dimensions, how well "
+            "the features predict each axis, scree plots, tables of features and taxa, metadata "
+            "fitted to the map, and a methods paragraph. Figures download as SVG or PNG. The page "
+            "discloses every metadata column for the samples drawn and, if the table is given, "
+            "their abundances of the features offered as arrows."
+        ),
+        examples={"plot_a_decomposition": _plot_a_decomposition},
+        **signature(
+            inputs(
+                "model",
+                "taxonomy",
+                table=(AnyTable, "Lets a click on a feature colour the samples by its abundance."),
+                placement=(SampleData[DualityPlacement], "New samples, from `project`."),
+                stability=(FeatureData[DualityStability], "Intervals, from `bootstrap`."),
+            ),
+            parameters("threads", metadata=_METADATA),
+        ),
+    )
+    plugin.visualizers.register_function(
+        function=compare_methods,
+        name="Compare the four methods for loadings",
+        description=(
+            "Tables 1 to 3 and Figures 1 and 2 of Satten et al. (2017) for your data: how much of "
+            "the table each method describes, how well it predicts the axes, and whether the "
+            "methods name the same features. Orthogonal regression is left out beyond 1,000 axes. "
+            "The page discloses the leading features and nothing about single samples."
+        ),
+        examples={
+            "compare_on_bray_curtis": example(
+                "compare_methods", "table", "distance_matrix", "taxonomy"
+            )
+        },
+        **signature(
+            inputs("table", "distance_matrix", "taxonomy"),
+            parameters(
+                "number_of_dimensions",
+                "transform",
+                "pseudocount",
+                "subject",
+                "correction",
+                "random_seed",
+                "threads",
+            ),
+        ),
+    )
+    plugin.visualizers.register_function(
+        function=diagnose,
+        name="Check an ordination against its distances",
+        description=(
+            "How faithfully any ordination keeps the distances, and how many axes to read: a "
+            "Shepard diagram, the Mantel correlation and stress by number of axes, each sample's "
+            "misfit, the broken stick and the negative eigenvalues. The page discloses sample "
+            "ids, their misfits and unlabelled distances."
+        ),
+        citations=[CITATIONS["kruskal1964"], CITATIONS["legendre2012"]],
+        examples={"diagnose_a_pcoa": _diagnose_a_pcoa},
+        **signature(
+            inputs(
+                "distance_matrix", ordination=(PCoAResults, "Any ordination of these distances.")
+            ),
+            parameters("random_seed", "threads"),
+        ),
+    )

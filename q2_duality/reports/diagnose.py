@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import skbio
 
+from ..core.explain import given_coordinates
 from ..core.gower import Gower
 from ..core.matrix import DistancesLike, as_square
-from ..core.messages import counted, listed
+from ..core.messages import counted
 from ..core.summaries import diagnostics
 from ..core.summaries.diagnostics import LEADING_EIGENVALUES, MapFit, Spectrum
-from ..core.table import as_ids, locate
-from ..core.triangle import Triangle
+from ..core.table import locate
 from .methods import Methods
 from .page import Payload, column, write_page
 
@@ -26,17 +26,13 @@ def write_diagnosis(
     distance_matrix: DistancesLike,
     random_seed: int = 0,
 ) -> None:
-    ids, coordinates = as_ids(ordination.samples.index, "sample"), ordination.samples.to_numpy(float)
-    if (undefined := ~np.isfinite(coordinates).all(axis=1)).any():
-        raise ValueError(
-            f"The ordination has missing or infinite coordinates for {listed(ids[undefined], 'sample')}"
-            ". Remove those samples, or compute it again."
-        )
+    ids, coordinates = given_coordinates(ordination)
+    coordinates = coordinates[:, np.ptp(coordinates, axis=0) > 0]
     square, measured = as_square(distance_matrix)
     rows = locate(ids, measured, "ordination", "distance matrix")
     if not ids.equals(measured):
         square = square[np.ix_(rows, rows)]
-    spectrum = Spectrum.of(Gower(Triangle.from_square(square), ids))
+    spectrum = Spectrum.of(Gower.of_square(square, ids))
     pairs = diagnostics.choose_pairs(ids, random_seed)
     given = square[pairs]
     maps = diagnostics.fit_maps(coordinates, given, pairs)
@@ -142,7 +138,8 @@ def _methods(pairs_used: str, spectrum: Spectrum) -> Methods:
     methods = Methods()
     methods.add(
         f"Distances on the ordination were compared with the given distances over {pairs_used}, by "
-        f"Pearson's (Mantel) correlation and by stress-1 {methods.cite('kruskal1964')} with weak ties."
+        f"Pearson's (Mantel) correlation and by stress-1 {methods.cite('kruskal1964')}, "
+        "with weak ties."
     )
     stick = f" and the broken-stick model {methods.cite('legendre2012')}" if spectrum.whole else ""
     methods.add(

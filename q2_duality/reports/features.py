@@ -40,7 +40,7 @@ class Features:
         self.taxa = taxa_of(ids, taxonomy)
         self.stability = None if stability is None else stability.loc[ids]
 
-        by_axis = contribution_by_axis(self.loadings, self.axes)
+        by_axis = contribution_by_axis(model, self.loadings)
         every_axis = tuple(range(len(self.axes)))
         self._leading = [leading_features(by_axis, v, MOST_ARROWS) for v in (every_axis, *views)]
         self._offered = np.unique(np.concatenate(self._leading))
@@ -74,7 +74,10 @@ class Features:
             data |= {"unmeasured": unmeasured, "unit": " (%)" if relative else ""}
             # Steps between the samples that have a feature take fewer digits than their positions.
             fields["abundance"] = [
-                {"steps": np.diff(v.indices, prepend=0), "values": v.data * (100 if relative else 1)}
+                {
+                    "steps": np.diff(v.indices, prepend=0),
+                    "values": v.data * (100 if relative else 1),
+                }
                 for v in values.T
             ]
         return data | {"offered": [dict(zip(fields, row)) for row in zip(*fields.values())]}
@@ -84,13 +87,18 @@ class Features:
         intervals = None if self.stability is None else self.stability.iloc[self._listed]
 
         def estimate(title: str, name: str, style: str) -> Payload:
-            ends = () if intervals is None else (intervals[f"{name}_low"], intervals[f"{name}_high"])
+            ends = (
+                () if intervals is None else (intervals[f"{name}_low"], intervals[f"{name}_high"])
+            )
             return column(title, rows[name], style) | dict(zip(("low", "high"), ends))
 
         table = [column("Rank", rows["rank"].astype(int), "count")]
         if self.named:
             table.append(column("Name", self.names))
-        table += [column("Feature", rows.index), estimate("Contribution", "contribution", "percent")]
+        table += [
+            column("Feature", rows.index),
+            estimate("Contribution", "contribution", "percent"),
+        ]
         if intervals is not None:
             title = f"In the top {intervals['top_n'].iloc[0]:.0f}"
             table.append(column(title, intervals["top_frequency"], "percent"))

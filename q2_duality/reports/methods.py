@@ -40,7 +40,7 @@ _ANALYSES = {
 _TOLD = {
     *("method", "transform", "transform_reason", "pseudocount", "correction", "metric"),
     *("sampling_depth", "iterations", "dropped_samples", "landmarks", "subject"),
-    *("fitted_dimensions", "proportion_of", "number_of_dimensions"),
+    *("fitted_dimensions", "proportion_of", "number_of_dimensions", "rotated"),
 }
 
 
@@ -128,14 +128,19 @@ def describe_model(model: Ordination) -> Methods:
             f"{schemes}. Features were tested likewise {methods.cite('hu2020')}, with "
             "Benjamini-Hochberg q-values."
         )
-    others = [
-        f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+    if others := [
+        f"{name.replace('_', ' ')} = {_spelled(value)}"
         for name, value in settings.items()
         if name not in _TOLD and value not in (None, [], "")
-    ]
-    if others:
-        methods.add(f"Other settings were {'; '.join(others)}.")
+    ]:
+        methods.add(f"Further settings: {'; '.join(others)}.")
     return methods
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _describe_distances(methods: Methods, model: Ordination) -> None:

@@ -15,9 +15,21 @@ from .features import MOST_ARROWS, MOST_ROWS, Features
 from .methods import describe_metric, describe_model, describe_transform
 from .page import Payload, column, write_page
 
-_SCRIPTS = ("labels.js", "camera.js", "groups.js", "marks.js", "biplot.js", "controls.js", "scree.js")
+_SCRIPTS = (
+    "labels.js",
+    "camera.js",
+    "groups.js",
+    "marks.js",
+    "biplot.js",
+    "controls.js",
+    "scree.js",
+)
 _FEWER_PERMUTATIONS_ABOVE = 20_000
-_AXIS_COLUMNS = {"eigenvalue": "Eigenvalue", "r_squared": "In-sample R²", "r_squared_cv": "Held-out R²"}
+_AXIS_COLUMNS = {
+    "eigenvalue": "Eigenvalue",
+    "r_squared": "In-sample R²",
+    "r_squared_cv": "Held-out R²",
+}
 
 
 def write_plot(
@@ -31,14 +43,20 @@ def write_plot(
 ) -> None:
     reference, loadings, settings = model.samples, model.loadings, model.settings
     views = views_of(reference.shape[1])
-    placed = pd.DataFrame(columns=["route", "outlier"]) if placement is None else placed_samples(model, placement)
+    placed = (
+        pd.DataFrame(columns=["route", "outlier"])
+        if placement is None
+        else placed_samples(model, placement)
+    )
     stability = None if stability is None else matched_stability(model, stability)
     samples = sample_parts.sample_data(reference, placed)
     metadata, notices = sample_parts.align_metadata(metadata, samples["ids"])
     # A new sample may have a reference sample's id, and only the reference is fitted.
     reference_metadata = metadata.iloc[: len(reference)]
     permutations = 999 if len(reference) <= _FEWER_PERMUTATIONS_ABOVE else 199
-    fits = envfit(reference, reference_metadata, views, permutations, settings.get("random_seed", 0))
+    fits = envfit(
+        reference, reference_metadata, views, permutations, settings.get("random_seed", 0)
+    )
 
     data = _axis_data(model, views) | {
         "samples": samples,
@@ -58,7 +76,9 @@ def write_plot(
         tables["placement"] = sample_parts.placement_table(placed)
     if loadings is not None:
         features = Features(model, loadings, views, taxonomy, stability)
-        data["features"] = features.marks(None if table is None else as_table(table), samples["ids"])
+        data["features"] = features.marks(
+            None if table is None else as_table(table), samples["ids"]
+        )
         data["contributions"] = features.scree()
         tables["features"] = features.table()
         data["ranks"], by_rank = features.by_rank()
@@ -72,7 +92,9 @@ def write_plot(
     if confidence:
         methods.add(f"Loadings are given with {confidence} bootstrap intervals.")
     for route, rows in placed.groupby("route"):
-        source = f" {methods.cite('gower1968')}" if route == "exact" and model.stress is None else ""
+        source = (
+            f" {methods.cite('gower1968')}" if route == "exact" and model.stress is None else ""
+        )
         methods.add(
             f"New samples (n = {len(rows):,}) were placed on the fixed axes by the {route} "
             f"route{source}."
@@ -137,5 +159,9 @@ def _axis_table(model: Ordination) -> list[Payload]:
     return [
         column("Axis", np.arange(1, len(axes) + 1), "count"),
         *(column(f"Share of {whole}", x, "percent") for whole, x in trust.shares(model).items()),
-        *(column(title, axes[name], "number") for name, title in _AXIS_COLUMNS.items() if name in axes),
+        *(
+            column(title, axes[name], "number")
+            for name, title in _AXIS_COLUMNS.items()
+            if name in axes
+        ),
     ]

@@ -10,6 +10,7 @@ FOLLOWS_DEPTH = 0.5
 _WHOLES = {
     "distances": "the distances",
     "ordination": "the ordination",
+    "source": "the source's total",
     "table": "the table",
     "inertia": "the inertia",
 }
@@ -115,8 +116,8 @@ def cautions(model: Ordination, stability: pd.DataFrame | None) -> list[str]:
     if deep := [k for k, value in depth.items() if abs(value) >= FOLLOWS_DEPTH]:
         values = joined([f"{depth[k]:.2f}".replace("-", "−") for k in deep])
         sentences.append(
-            f"Sequencing depth is followed by {_named(deep)} (Spearman's ρ {values}), which may "
-            "show sampling effort rather than biology."
+            f"{_named(deep).capitalize()} {'follows' if len(deep) == 1 else 'follow'} sequencing "
+            f"depth (Spearman's ρ {values}), and may show sampling effort rather than biology."
         )
     if stability is not None:
         distinct = stability[model.samples.columns + "_distinct"].iloc[0]

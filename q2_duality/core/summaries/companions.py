@@ -29,7 +29,9 @@ def matched_stability(model: Ordination, stability: pd.DataFrame) -> pd.DataFram
     return stability.loc[loadings.index]
 
 
-def _require_same(own: pd.DataFrame, given: pd.DataFrame, what: str, noun: str, remedy: str) -> None:
+def _require_same(
+    own: pd.DataFrame, given: pd.DataFrame, what: str, noun: str, remedy: str
+) -> None:
     axes = given.filter(regex=r"^axis_\d+$").shape[1]
     if axes != own.shape[1]:
         cause = f"the numbers of axes differ ({axes} and {own.shape[1]})"
@@ -46,9 +48,12 @@ def _require_same(own: pd.DataFrame, given: pd.DataFrame, what: str, noun: str, 
 def abundances(
     table: Table, samples: pd.Index, features: pd.Index, relative: bool
 ) -> tuple[sparse.csc_matrix, np.ndarray]:
-    """Samples x features, as shares of each sample if `relative`; and the samples not in `table`."""
+    """Samples x features, as shares of each sample if `relative`; and the samples it lacks."""
     rows = table.samples.get_indexer(samples)
-    for noun, wanted, held in (("sample", samples, table.samples), ("feature", features, table.features)):
+    for noun, wanted, held in (
+        ("sample", samples, table.samples),
+        ("feature", features, table.features),
+    ):
         if len(wanted) and not wanted.isin(held).any():
             raise ValueError(
                 f"The table has none of the model's {listed(wanted, noun)} among its "

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import linalg
 
 from ..classical.stress import monotone_fit
-from ..gower import Gower
 from ..eigen import non_null
+from ..gower import Gower
 from ..resources import parallel_map, require_memory, threaded_blas
 from ..table import seeded_order
 
@@ -85,7 +85,9 @@ def fit_line(given: np.ndarray, fitted: np.ndarray, points: int) -> tuple[np.nda
     """The monotone fit as a line of about `points` points, spread evenly along it."""
     x, y = np.sort(given), np.sort(fitted)
     along = x / (x[-1] or 1) + y / (y[-1] or 1)
-    kept = np.unique(np.searchsorted(along, np.linspace(along[0], along[-1], points)).clip(max=len(x) - 1))
+    kept = np.unique(
+        np.searchsorted(along, np.linspace(along[0], along[-1], points)).clip(max=len(x) - 1)
+    )
     return x[kept], y[kept]
 
 

@@ -5,6 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ..ordination import Ordination
+
 View = tuple[int, ...]
 
 AXES_IN_3D = 10  # triples grow as the cube of the axes
@@ -16,9 +18,13 @@ def views_of(axes: int) -> list[View]:
     return [*combinations(range(axes), 2), *triples] or [(0,)]
 
 
-def contribution_by_axis(loadings: pd.DataFrame, axes: pd.Index) -> np.ndarray:
-    """(p, k) split of each feature's contribution among the reported `axes`."""
-    squares = loadings[axes].to_numpy() ** 2
+def contribution_by_axis(model: Ordination, loadings: pd.DataFrame) -> np.ndarray:
+    """(p, k) split of each contribution in `loadings` among the model's reported axes."""
+    reported = model.samples.columns
+    squares = loadings[reported].to_numpy() ** 2
+    if model.features_are_points and model.settings.get("scaling") != 2:
+        # These points are standard scores, which leave out how much their axis matters.
+        squares *= model.axes.loc[reported, "eigenvalue"].to_numpy()
     total = squares.sum(axis=1, keepdims=True)
     return loadings[["contribution"]].to_numpy() * (squares / np.where(total > 0, total, 1))
 

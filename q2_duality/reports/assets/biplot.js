@@ -28,7 +28,12 @@ function drawBiplot(choices) {
   const { groups, legend } = groupSamples(colourBy, symbolBy);
   const ranges = turning ? turningRanges(limits, rows, turn) : [limits[0], limits[1] ?? [0, 0]];
   const arrowScale = !turning && marks.some(({ kind }) => kind === "arrow");
-  const page = arrangePage(turning ? 0.9 : span(ranges[1]) / span(ranges[0]), legend, colourBy, arrowScale);
+  const page = arrangePage(
+    turning ? 0.9 : span(ranges[1]) / span(ranges[0]),
+    legend,
+    colourBy,
+    arrowScale,
+  );
   const frame = new Frame(zoom ?? ranges, page.plot.width, page.plot.height);
 
   const titles = axes.map((k) => DATA.axes[k].title);
@@ -38,7 +43,9 @@ function drawBiplot(choices) {
   const traces = [
     ...sampleTraces(groups, points, colourBy?.values, described, turning),
     ...legendTraces(legend),
-    ...(arrowScale ? [{ x: [], y: [], xaxis: "x2", yaxis: "y2", uid: "scale", showlegend: false }] : []),
+    ...(arrowScale
+      ? [{ x: [], y: [], xaxis: "x2", yaxis: "y2", uid: "scale", showlegend: false }]
+      : []),
   ];
   const layout = {
     ...page.layout,
@@ -60,32 +67,59 @@ function arrangePage(aspect, legend, colourBy, arrowScale) {
   const bar = shaded ? COLOUR_BAR : { width: 0, height: 0 };
   const beside = width >= LEGEND_BESIDE_FROM;
   const edge = arrowScale ? 60 : 14;
-  const margin = { l: 62, t: arrowScale ? 54 : 14, b: 52, r: edge + (beside ? Math.max(key.width, bar.width) + 6 : 0) };
+  const margin = {
+    l: 62,
+    t: arrowScale ? 54 : 14,
+    b: 52,
+    r: edge + (beside ? Math.max(key.width, bar.width) + 6 : 0),
+  };
   const plot = { width: width - margin.l - margin.r };
-  plot.height = Math.round(Math.min(TALLEST_PLOT, plot.width * Math.min(Math.max(aspect, beside ? 0.6 : 1), 1.4)));
+  plot.height = Math.round(
+    Math.min(TALLEST_PLOT, plot.width * Math.min(Math.max(aspect, beside ? 0.6 : 1), 1.4)),
+  );
 
   // The colour bar and then the legend, in pixels from the plot's top left corner.
   const left = beside ? plot.width + edge + 6 : -40;
   const top = beside ? 0 : plot.height + margin.b + 6;
   margin.b = Math.max(margin.b, top + bar.height + key.height - plot.height);
-  const at = (down) => ({ x: left / plot.width, y: 1 - down / plot.height, xanchor: "left", yanchor: "top" });
+  const at = (down) => ({
+    x: left / plot.width,
+    y: 1 - down / plot.height,
+    xanchor: "left",
+    yanchor: "top",
+  });
   const layout = {
     height: margin.t + plot.height + margin.b,
     margin: { ...margin, autoexpand: false },
     showlegend: legend.length > 0,
-    legend: { ...at(top + bar.height), tracegroupgap: 0, maxheight: key.height + 40, uirevision: colourBy?.name ?? "" },
+    legend: {
+      ...at(top + bar.height),
+      tracegroupgap: 0,
+      maxheight: key.height + 40,
+      uirevision: colourBy?.name ?? "",
+    },
   };
   if (shaded) {
     const title = { text: plain(shortened(colourBy.name, 36)), side: "right", font: FONT };
     const size = { lenmode: "pixels", len: bar.height, thickness: 12, outlinewidth: 0 };
-    layout.coloraxis = { colorscale: "Viridis", colorbar: { ...at(top), ...size, title, exponentformat: "power" } };
+    layout.coloraxis = {
+      colorscale: "Viridis",
+      colorbar: { ...at(top), ...size, title, exponentformat: "power" },
+    };
   }
   return { plot, layout };
 }
 
 function sampleAxes({ ranges }, titles, mirror) {
   const [xaxis, yaxis] = ranges.map((range, k) =>
-    axis(titles[k], { range, visible: k < titles.length, mirror, automargin: false, zeroline: true, zerolinecolor: "#dfe3e8" }),
+    axis(titles[k], {
+      range,
+      visible: k < titles.length,
+      mirror,
+      automargin: false,
+      zeroline: true,
+      zerolinecolor: "#dfe3e8",
+    }),
   );
   return { xaxis, yaxis };
 }

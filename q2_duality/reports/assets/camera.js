@@ -6,7 +6,12 @@ const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
 
 /** Rows that take a point on the axes shown to [right, up, towards the reader]. */
 function cameraRows(dimensions, { azimuth, elevation }) {
-  if (dimensions < 3) return [[1, 0], [0, 1], [0, 0]].map((row) => row.slice(0, dimensions));
+  if (dimensions < 3)
+    return [
+      [1, 0],
+      [0, 1],
+      [0, 0],
+    ].map((row) => row.slice(0, dimensions));
   const [sinA, cosA] = [Math.sin(azimuth), Math.cos(azimuth)];
   const [sinE, cosE] = [Math.sin(elevation), Math.cos(elevation)];
   return [
@@ -81,7 +86,16 @@ class Frame {
   /** A plotly annotation centred on a point in pixels. */
   text([x, y], text, style = {}) {
     const place = { xref: "paper", yref: "paper", x: x / this.width, y: y / this.height };
-    return { ...place, text, xanchor: "center", yanchor: "middle", showarrow: false, borderpad: 0, borderwidth: 0, ...style };
+    return {
+      ...place,
+      text,
+      xanchor: "center",
+      yanchor: "middle",
+      showarrow: false,
+      borderpad: 0,
+      borderwidth: 0,
+      ...style,
+    };
   }
 }
 
@@ -104,9 +118,13 @@ function boxWalls(limits, titles, rows, frame) {
 
   limits.forEach((range, k) => {
     const others = [0, 1, 2].filter((other) => other !== k);
-    const at = (value, other) => pixels(far.map((x, j) => (j === k ? value : j === other ? near[j] : x)));
+    const at = (value, other) =>
+      pixels(far.map((x, j) => (j === k ? value : j === other ? near[j] : x)));
     const across = (value) => [at(value, others[0]), at(value), at(value, others[1])];
-    edges.push(...range.map(across), range.map((value) => at(value)));
+    edges.push(
+      ...range.map(across),
+      range.map((value) => at(value)),
+    );
 
     // Ticks go along the lower or the left of the two outer edges that run this way.
     const lowness = (other) => at(middle(range), other)[k === 1 ? 0 : 1];
@@ -121,7 +139,9 @@ function boxWalls(limits, titles, rows, frame) {
     const inner = padded(range, (-14 * span(range)) / length);
     for (const tick of roundTicks(inner, (45 * span(range)) / length)) {
       grid.push(across(tick));
-      annotations.push(frame.text(beside(tick, 18), withMinus(String(tick)), { font: { size: 11 } }));
+      annotations.push(
+        frame.text(beside(tick, 18), withMinus(String(tick)), { font: { size: 11 } }),
+      );
     }
     const slope = (Math.atan((to[1] - from[1]) / (to[0] - from[0])) * 180) / Math.PI;
     const style = { textangle: k === 1 ? -90 : -slope, font: { size: 13 } };

@@ -2,7 +2,18 @@
 "use strict";
 
 // Okabe and Ito's colours, then three of Paul Tol's: both sets are made for colour-blind readers.
-const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#f0e442", "#882255", "#000000"];
+const PALETTE = [
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#332288",
+  "#f0e442",
+  "#882255",
+  "#000000",
+];
 const [BLUE, ORANGE] = PALETTE;
 const RED = "#d55e00";
 const INK = "#1c2430";
@@ -76,7 +87,8 @@ function keepDrawn(id, draw) {
   if (!chart) return;
   draw();
   new ResizeObserver(() => {
-    if (chart.clientWidth && chart.clientWidth !== chart.layout.width) requestAnimationFrame(() => draw());
+    if (chart.clientWidth && chart.clientWidth !== chart.layout.width)
+      requestAnimationFrame(() => draw());
   }).observe(chart);
 }
 

@@ -12,7 +12,9 @@ function listOverlays() {
   const numbers = DATA.fits.filter(({ directions }) => directions);
   return [
     { name: "None", columns: [] },
-    ...(DATA.constraints.length ? [{ name: "The model's variables", columns: DATA.constraints }] : []),
+    ...(DATA.constraints.length
+      ? [{ name: "The model's variables", columns: DATA.constraints }]
+      : []),
     ...(numbers.length > 1 ? [{ name: "Every number", columns: numbers }] : []),
     ...DATA.fits.map((fit) => ({ name: fit.name, columns: [fit] })),
   ];
@@ -45,9 +47,17 @@ function showFits() {
   const column = (title, style, value) => ({ title, style, values: fits.map(value) });
   showTable("metadata-fits", [
     column("Column", "text", ({ name }) => name),
-    column("Drawn as", "text", ({ levels }) => (levels ? counted(levels.length, "centroid") : "vector")),
+    column("Drawn as", "text", ({ levels }) =>
+      levels ? counted(levels.length, "centroid") : "vector",
+    ),
     column("Samples", "count", ({ samples }) => samples),
-    column(`R², axes ${increasing(axes).map((k) => k + 1).join(", ")}`, "fixed", ({ r_squared }) => r_squared[view]),
+    column(
+      `R², axes ${increasing(axes)
+        .map((k) => k + 1)
+        .join(", ")}`,
+      "fixed",
+      ({ r_squared }) => r_squared[view],
+    ),
     column("p", "fixed", ({ p_value }) => p_value[view]),
   ]);
 }
@@ -56,7 +66,9 @@ function showFits() {
 function changeAxis(changed) {
   const holder = AXIS_MENUS.find((menu) => menu !== changed && menu.value === changed.value);
   if (holder) {
-    const unused = DATA.axes.findIndex((_, k) => AXIS_MENUS.every((menu) => menu.value !== String(k)));
+    const unused = DATA.axes.findIndex((_, k) =>
+      AXIS_MENUS.every((menu) => menu.value !== String(k)),
+    );
     holder.value = changed.dataset.before || unused;
   }
   if (viewOf(readChoices().axes) < 0) byId("axis-z").value = "";
@@ -85,7 +97,10 @@ function turnByDragging(chart) {
     const drag = new AbortController();
     const move = ({ clientX, clientY }) => {
       const raised = elevation + (clientY - start.clientY) / 150;
-      pose.turn = { azimuth: azimuth - (clientX - start.clientX) / 150, elevation: Math.min(1.5, Math.max(0, raised)) };
+      pose.turn = {
+        azimuth: azimuth - (clientX - start.clientX) / 150,
+        elevation: Math.min(1.5, Math.max(0, raised)),
+      };
       if (waiting) return;
       waiting = true;
       requestAnimationFrame(() => {
@@ -102,7 +117,11 @@ function turnByDragging(chart) {
 
 function startBiplot() {
   AXIS_MENUS.forEach((menu, k) => {
-    fillMenu(menu, DATA.axes.map((_, k) => `Axis ${k + 1}`), k);
+    fillMenu(
+      menu,
+      DATA.axes.map((_, k) => `Axis ${k + 1}`),
+      k,
+    );
     if (k === 2) menu.add(new Option("None", "", true, true), 0);
     menu.dataset.before = menu.value;
   });

@@ -7,7 +7,13 @@ const SHEPARD = { height: 420, margin: { l: 60, r: 84, t: 12, b: 48, autoexpand:
 
 keepChoiceDrawn("shepard", AXIS_COUNTS, FIRST_COUNT, (chosen) => {
   const { line, mapped, cells, largest } = DATA.maps[chosen];
-  const fit = { x: line[0], y: line[1], mode: "lines", line: { color: RED, width: 2 }, hoverinfo: "skip" };
+  const fit = {
+    x: line[0],
+    y: line[1],
+    mode: "lines",
+    line: { color: RED, width: 2 },
+    hoverinfo: "skip",
+  };
   const range = (k) => (cells ? { range: [0, largest[k]] } : { rangemode: "tozero" });
   drawChart("shepard", [cells ? pairCells(cells) : pairPoints(mapped), fit], {
     ...(cells ? SHEPARD : { height: SHEPARD.height }),
@@ -34,7 +40,11 @@ function pairCells([x, y, counts]) {
     thickness: 12,
     outlinewidth: 0,
   };
-  const colorscale = [[0, "#d5e6f3"], [0.5, "#4b9bcb"], [1, "#08306b"]];
+  const colorscale = [
+    [0, "#d5e6f3"],
+    [0.5, "#4b9bcb"],
+    [1, "#08306b"],
+  ];
   return {
     x,
     y,
@@ -46,7 +56,10 @@ function pairCells([x, y, counts]) {
 }
 
 keepDrawn("fit-by-axes", () => {
-  const traces = [series("Mantel correlation", DATA.pearson, BLUE), series("Stress", DATA.stress, ORANGE)];
+  const traces = [
+    series("Mantel correlation", DATA.pearson, BLUE),
+    series("Stress", DATA.stress, ORANGE),
+  ];
   drawChart("fit-by-axes", traces, {
     height: SHEPARD.height,
     legend: { x: 1, xanchor: "right", y: 0.5 },
@@ -62,7 +75,10 @@ keepChoiceDrawn("worst-samples", AXIS_COUNTS, FIRST_COUNT, (chosen) => {
 
 keepDrawn("eigenvalue-shares", () => {
   const { shares, stick } = DATA.spectrum;
-  const traces = [series("Observed", shares, BLUE), ...(stick ? [series("Broken stick", stick, ORANGE)] : [])];
+  const traces = [
+    series("Observed", shares, BLUE),
+    ...(stick ? [series("Broken stick", stick, ORANGE)] : []),
+  ];
   drawChart("eigenvalue-shares", traces, {
     xaxis: countingAxis("Axis", shares.length),
     yaxis: percentAxis(`Share of ${stick ? "the positive" : "all"} eigenvalues`),

@@ -24,7 +24,12 @@ async function saveChart(id, format) {
     },
   );
   if (format === "svg") save(`${id}.svg`, image, "image/svg+xml");
-  else save(`${id}.png`, Uint8Array.from(atob(image), (byte) => byte.charCodeAt(0)), "image/png");
+  else
+    save(
+      `${id}.png`,
+      Uint8Array.from(atob(image), (byte) => byte.charCodeAt(0)),
+      "image/png",
+    );
 }
 
 function asVector(trace) {
@@ -34,10 +39,14 @@ function asVector(trace) {
 function saveTable(id) {
   const columns = TABLES.get(id).flatMap((column) => [
     column,
-    ...["low", "high"].filter((end) => column[end]).map((end) => ({ title: `${column.title}, ${end}`, values: column[end] })),
+    ...["low", "high"]
+      .filter((end) => column[end])
+      .map((end) => ({ title: `${column.title}, ${end}`, values: column[end] })),
   ]);
   const rows = columns[0].values.map((_, row) => columns.map(({ values }) => values[row]));
-  const lines = [columns.map(({ title }) => title), ...rows].map((row) => row.map(tsvCell).join("\t"));
+  const lines = [columns.map(({ title }) => title), ...rows].map((row) =>
+    row.map(tsvCell).join("\t"),
+  );
   save(`${id}.tsv`, `${lines.join("\n")}\n`, "text/tab-separated-values");
 }
 

@@ -23,7 +23,8 @@ function threeDigits(value) {
 function percentage(value) {
   const size = Math.abs(value);
   if (size >= 1 || size === 0) return value.toFixed(1);
-  return size < 1e-3 ? value.toExponential(1) : value.toPrecision(2);
+  if (size < 1e-4) return value > 0 ? "<0.0001" : "-0.0000";
+  return size < 1e-3 ? value.toFixed(4) : value.toPrecision(2);
 }
 
 function withMinus(text) {

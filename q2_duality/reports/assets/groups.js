@@ -1,7 +1,26 @@
 // Colours and symbols for the samples, and their legend.
 "use strict";
 
-const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star", "pentagon", "triangle-left", "triangle-right", "hourglass", "bowtie", "diamond-tall", "diamond-wide", "star-square", "hexagram", "star-triangle-up"];
+const SYMBOLS = [
+  "circle",
+  "square",
+  "diamond",
+  "triangle-up",
+  "triangle-down",
+  "cross",
+  "x",
+  "star",
+  "pentagon",
+  "triangle-left",
+  "triangle-right",
+  "hourglass",
+  "bowtie",
+  "diamond-tall",
+  "diamond-wide",
+  "star-square",
+  "hexagram",
+  "star-triangle-up",
+];
 const OTHER = { colour: "#e3d3b4", symbol: "hexagon" };
 const BLANK = { colour: GREY, symbol: "circle-open" };
 const WEBGL_ABOVE = 10000;
@@ -20,7 +39,9 @@ function classify(column, limit) {
   for (const code of codes) code < 0 ? blanks++ : sizes[code]++;
 
   const commonest = levels.map((_, code) => code).sort((a, b) => sizes[b] - sizes[a]);
-  const kept = commonest.slice(0, limit).sort((a, b) => NATURAL_ORDER.compare(levels[a], levels[b]));
+  const kept = commonest
+    .slice(0, limit)
+    .sort((a, b) => NATURAL_ORDER.compare(levels[a], levels[b]));
   const classes = kept.map((code, i) => ({
     name: levels[code],
     colour: PALETTE[i % PALETTE.length],
@@ -28,7 +49,8 @@ function classify(column, limit) {
     shaded: !column.levels,
   }));
   const positions = new Map(kept.map((code, i) => [code, i]));
-  if (levels.length > limit) classes.push({ ...OTHER, name: counted(levels.length - limit, "other") });
+  if (levels.length > limit)
+    classes.push({ ...OTHER, name: counted(levels.length - limit, "other") });
   if (blanks) {
     positions.set(-1, classes.length);
     classes.push({ ...BLANK, name: `No value (${FORMATS.count(blanks)})` });
@@ -50,7 +72,14 @@ function groupSamples(colourBy, symbolBy) {
     const key = (c * 100 + s) * 2 + placed;
     if (!groups.has(key)) {
       const { symbol } = symbols.classes[s];
-      groups.set(key, { ...colours.classes[c], symbol, placed, key, legendgroup: `c${c}`, samples: [] });
+      groups.set(key, {
+        ...colours.classes[c],
+        symbol,
+        placed,
+        key,
+        legendgroup: `c${c}`,
+        samples: [],
+      });
     }
     groups.get(key).samples.push(sample);
   });
@@ -65,7 +94,11 @@ function groupSamples(colourBy, symbolBy) {
     marker: { color: colour, symbol: joint ? symbol : SYMBOLS[0] },
   }));
   if (!joint) {
-    legend.push(...entries(symbols, symbolBy?.name, ({ symbol }) => ({ marker: { color: "#5a6573", symbol } })));
+    legend.push(
+      ...entries(symbols, symbolBy?.name, ({ symbol }) => ({
+        marker: { color: "#5a6573", symbol },
+      })),
+    );
   }
   return { groups: [...groups.values()], legend: [...legend, ...placementLegend()] };
 }
@@ -79,8 +112,13 @@ function placementLegend() {
   const named = (name, count) => `${name} (${FORMATS.count(count)})`;
   return [
     { title: "Samples", name: named("Reference", reference), marker: { color: GREY, size: 7 } },
-    { name: named("Placed", ids.length - reference), marker: { color: GREY, line: PLACED_OUTLINE } },
-    ...(flagged.length ? [{ name: named("Flagged", flagged.length), marker: { ...FLAG, size: 14 } }] : []),
+    {
+      name: named("Placed", ids.length - reference),
+      marker: { color: GREY, line: PLACED_OUTLINE },
+    },
+    ...(flagged.length
+      ? [{ name: named("Flagged", flagged.length), marker: { ...FLAG, size: 14 } }]
+      : []),
   ];
 }
 
@@ -102,7 +140,10 @@ function legendTraces(legend) {
 function legendSize(legend) {
   const width = (text, bold) => textWidth(shortened(text ?? "", LEGEND_LETTERS), bold);
   return {
-    width: Math.max(0, ...legend.map(({ name, title }) => Math.max(width(name) + 46, width(title, true) + 10))),
+    width: Math.max(
+      0,
+      ...legend.map(({ name, title }) => Math.max(width(name) + 52, width(title, true) + 10)),
+    ),
     height: legend.reduce((sum, { title }) => sum + (title ? 40 : 19), 12),
   };
 }
@@ -113,7 +154,13 @@ function sampleTraces(groups, points, shades, columns, turning) {
   const type = ids.length > (turning ? WEBGL_ABOVE / 5 : WEBGL_ABOVE) ? "scattergl" : "scatter";
   const size = Math.min(10, Math.max(2.5, 24 / ids.length ** 0.2));
   const pick = (values, samples) => samples.map((sample) => values[sample]);
-  const at = (samples) => ({ type, mode: "markers", showlegend: false, x: pick(points.x, samples), y: pick(points.y, samples) });
+  const at = (samples) => ({
+    type,
+    mode: "markers",
+    showlegend: false,
+    x: pick(points.x, samples),
+    y: pick(points.y, samples),
+  });
 
   // What matters least is drawn first: blanks, then the far or the large groups; new samples last.
   const layer = ({ placed, colour }) => 2 * placed + (colour !== GREY && colour !== OTHER.colour);
@@ -121,7 +168,9 @@ function sampleTraces(groups, points, shades, columns, turning) {
     const { samples } = group;
     group.depth = samples.reduce((sum, sample) => sum + points.depth[sample], 0) / samples.length;
   }
-  groups.sort((a, b) => layer(a) - layer(b) || a.depth - b.depth || b.samples.length - a.samples.length);
+  groups.sort(
+    (a, b) => layer(a) - layer(b) || a.depth - b.depth || b.samples.length - a.samples.length,
+  );
 
   const traces = groups.map(({ samples, colour, symbol, shaded, placed, legendgroup, key }) => ({
     ...at(samples),
@@ -134,10 +183,13 @@ function sampleTraces(groups, points, shades, columns, turning) {
       symbol,
       size: placed ? size + 2 : ids.length > reference ? 0.8 * size : size,
       opacity: placed ? 1 : ids.length > reference ? 0.45 : size > 6 ? 0.9 : 0.7,
-      line: placed ? PLACED_OUTLINE : { color: "white", width: size > 6 ? 0.6 : 0 },
+      line: placed ? PLACED_OUTLINE : { color: "rgba(0,0,0,0.4)", width: size > 6 ? 0.5 : 0 },
     },
   }));
-  return [...traces, { ...at(flagged), uid: "flagged", hoverinfo: "skip", marker: { ...FLAG, size: size + 11 } }];
+  return [
+    ...traces,
+    { ...at(flagged), uid: "flagged", hoverinfo: "skip", marker: { ...FLAG, size: size + 11 } },
+  ];
 }
 
 function describeSample(sample, columns) {

@@ -2,9 +2,10 @@
 "use strict";
 
 const LABEL_HEIGHT = 15;
-const LABEL_GAPS = [4, 9, 16, 26, 38, 54, 74, 100, 130, 170, 220, 280];
+const LABEL_GAPS = [4, 11, 18, 26, 38, 54, 74, 100, 130, 170, 220, 280];
 const LABEL_TURNS = 24;
-const CROWD_CELL = 6;
+const CROWD_CELL = 5;
+const FEW_SAMPLES = 300;
 const RULER = document.createElement("canvas").getContext("2d");
 
 function textWidth(text, bold = false) {
@@ -13,14 +14,16 @@ function textWidth(text, bold = false) {
 }
 
 /**
- * A box {x, y, width, gap} for each of `labels` ({x, y, angle, width}), or null if none is free.
+ * A box {x, y, width, gap} for each of `labels` ({x, y, radius, angle, width}), or null if none is free.
  * Earlier labels choose first. They keep off `lines` and `points` where that is not far to go.
  */
 function placeLabels(labels, lines, points, { width, height }) {
   const crowd = new Crowd(width, height);
-  points.x.forEach((x, i) => crowd.add(x, points.y[i], 1));
-  for (const [from, to] of lines) crowd.addLine(from, to, 3);
-  for (const { x, y } of labels) crowd.add(x, y, 25);
+  // One sample among few is drawn large and would be missed; one among thousands would not.
+  const few = points.x.length <= FEW_SAMPLES;
+  points.x.forEach((x, i) => crowd.addDisc(x, points.y[i], few ? 4 : 0, few ? 6 : 1));
+  for (const [from, to] of lines) crowd.addLine(from, to, 6);
+  for (const { x, y, radius } of labels) crowd.addDisc(x, y, radius, 25);
 
   const placed = [];
   const isFree = (box) =>
@@ -47,19 +50,21 @@ function placeLabels(labels, lines, points, { width, height }) {
   });
 }
 
-function boxBeside({ x, y, width }, angle, gap) {
+function boxBeside({ x, y, radius, width }, angle, gap) {
   const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
   const longer = Math.max(Math.abs(dx), Math.abs(dy));
   return {
-    x: x + gap * dx + ((width / 2) * dx) / longer,
-    y: y + gap * dy + ((LABEL_HEIGHT / 2) * dy) / longer,
+    x: x + (radius + gap) * dx + ((width / 2) * dx) / longer,
+    y: y + (radius + gap) * dy + ((LABEL_HEIGHT / 2) * dy) / longer,
     width,
     gap,
   };
 }
 
 function overlap(a, b) {
-  return Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 2 && Math.abs(a.y - b.y) < LABEL_HEIGHT + 2;
+  return (
+    Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 2 && Math.abs(a.y - b.y) < LABEL_HEIGHT + 2
+  );
 }
 
 function nearestOn(box, { x, y }) {
@@ -79,6 +84,11 @@ class Crowd {
     if (column < 0 || column >= this.columns || row < 0 || row >= this.rows) return;
     const cell = row * this.columns + column;
     this.costs[cell] = Math.max(this.costs[cell], cost);
+  }
+
+  addDisc(x, y, radius, cost) {
+    const steps = radius ? [-radius, 0, radius] : [0];
+    for (const dx of steps) for (const dy of steps) this.add(x + dx, y + dy, cost);
   }
 
   addLine([x0, y0], [x1, y1], cost) {

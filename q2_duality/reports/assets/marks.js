@@ -49,12 +49,20 @@ function metadataMarks({ axes, overlay }, shrink) {
   const vector = (name, at) => ({ kind: "vector", name, hover: plain(name), at });
 
   return overlay.flatMap(({ name, levels, centroids, correlations, directions, r_squared }) => {
-    if (levels) return levels.slice(0, MOST_CENTROIDS).map((level, i) => centroid(name, level, centroids[i]));
-    if (correlations) return vector(name, axes.map((k) => correlations[k]));
+    if (levels)
+      return levels.slice(0, MOST_CENTROIDS).map((level, i) => centroid(name, level, centroids[i]));
+    if (correlations)
+      return vector(
+        name,
+        axes.map((k) => correlations[k]),
+      );
     // A slope grows as its axis shrinks. The length is the correlation.
     const slope = axes.map((k) => directions[view][increasing(axes).indexOf(k)] / shrink[k]);
     const length = Math.sqrt(r_squared[view]) / (Math.hypot(...slope) || 1);
-    return vector(name, slope.map((value) => value * length));
+    return vector(
+      name,
+      slope.map((value) => value * length),
+    );
   });
 }
 
@@ -78,7 +86,8 @@ function drawMarks(marks, rows, frame, points) {
     const bold = mark.feature === undefined;
     const name = shortened(mark.name, 46);
     const angle = Math.atan2(y - origin[1], x - origin[0]);
-    return { ...mark, name, x, y, bold, angle, width: textWidth(name, bold) + 4 };
+    const radius = { centroid: 6, point: 3 }[mark.kind] ?? 0;
+    return { ...mark, name, x, y, bold, angle, radius, width: textWidth(name, bold) + 4 };
   });
   const of = (kind) => drawn.filter((mark) => mark.kind === kind);
   const shaft = ({ x, y }) => [origin, [x, y]];
@@ -89,27 +98,77 @@ function drawMarks(marks, rows, frame, points) {
     return [[x, y], barb(0.35), barb(-0.35)];
   };
   const whiskers = ({ at, low, high }) =>
-    low ? at.map((_, k) => [low, high].map((end) => pixels(at.map((x, j) => (j === k ? end[k] : x))))) : [];
+    low
+      ? at.map((_, k) => [low, high].map((end) => pixels(at.map((x, j) => (j === k ? end[k] : x)))))
+      : [];
 
   const labelled = drawn.filter(({ x, y }) => frame.holds([x, y]));
-  const [x, y] = [points.x, points.y].map((values, k) => values.map((value) => (value - frame.ranges[k][0]) / frame.unit));
-  const boxes = placeLabels(labelled, [...of("arrow"), ...of("vector")].map(shaft), { x, y }, frame);
+  const [x, y] = [points.x, points.y].map((values, k) =>
+    values.map((value) => (value - frame.ranges[k][0]) / frame.unit),
+  );
+  const boxes = placeLabels(
+    labelled,
+    [...of("arrow"), ...of("vector")].map(shaft),
+    { x, y },
+    frame,
+  );
   const labels = labelled.map((mark, i) => ({ mark, box: boxes[i] })).filter(({ box }) => box);
-  const leaders = labels.filter(({ box }) => box.gap > 10).map(({ mark, box }) => [[mark.x, mark.y], nearestOn(box, mark)]);
+  const leaders = labels
+    .filter(({ box }) => box.gap > 5)
+    .map(({ mark, box }) => [[mark.x, mark.y], nearestOn(box, mark)]);
 
-  const stroke = (name, lines, color, width, dash) => frame.shape(lines, { name, line: { color, width, dash } });
+  const stroke = (name, lines, color, width, dash) =>
+    frame.shape(lines, { name, line: { color, width, dash } });
   const fill = (name, lines, fillcolor, width = 0) =>
     frame.shape(lines, { name, fillcolor, fillrule: "nonzero", line: { color: "white", width } });
   const shapes = [
     stroke("intervals", drawn.flatMap(whiskers), "rgba(43,52,64,0.3)", 3),
-    stroke("leaders", leaders, "#8b95a1", 0.7),
-    stroke("arrows", of("arrow").filter(({ dashed }) => !dashed).map(shaft), FEATURE_COLOUR, 1.2),
-    stroke("opposed", of("arrow").filter(({ dashed }) => dashed).map(shaft), FEATURE_COLOUR, 1.2, "5px,3px"),
+    stroke("leaders", leaders, "#6b7683", 0.7),
+    stroke(
+      "arrows",
+      of("arrow")
+        .filter(({ dashed }) => !dashed)
+        .map(shaft),
+      FEATURE_COLOUR,
+      1.2,
+    ),
+    stroke(
+      "opposed",
+      of("arrow")
+        .filter(({ dashed }) => dashed)
+        .map(shaft),
+      FEATURE_COLOUR,
+      1.2,
+      "5px,3px",
+    ),
     fill("heads", of("arrow").map(head), FEATURE_COLOUR),
-    fill("points", of("point").map(outline([[0, 5], [4.5, -3], [-4.5, -3]])), FEATURE_COLOUR, 0.6),
+    fill(
+      "points",
+      of("point").map(
+        outline([
+          [0, 5],
+          [4.5, -3],
+          [-4.5, -3],
+        ]),
+      ),
+      FEATURE_COLOUR,
+      0.6,
+    ),
     stroke("vectors", of("vector").map(shaft), METADATA_COLOUR, 1.8),
     fill("vector heads", of("vector").map(head), METADATA_COLOUR),
-    fill("centroids", of("centroid").map(outline([[0, 8], [8, 0], [0, -8], [-8, 0]])), METADATA_COLOUR, 1.5),
+    fill(
+      "centroids",
+      of("centroid").map(
+        outline([
+          [0, 8],
+          [8, 0],
+          [0, -8],
+          [-8, 0],
+        ]),
+      ),
+      METADATA_COLOUR,
+      1.5,
+    ),
   ];
   const annotations = labels.map(({ mark, box }) =>
     frame.text([box.x, box.y], mark.bold ? `<b>${plain(mark.name)}</b>` : plain(mark.name), {

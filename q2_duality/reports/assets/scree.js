@@ -27,5 +27,11 @@ const FIRST_RANK = RANKS.includes("Genus") ? RANKS.indexOf("Genus") : RANKS.leng
 
 keepChoiceDrawn("taxa", RANKS, FIRST_RANK, (chosen) => {
   const { names, values } = DATA.ranks[chosen];
-  drawBars("taxa", names, values, percentAxis("Summed contribution"));
+  drawBars(
+    "taxa",
+    names,
+    values,
+    percentAxis("Summed contribution"),
+    names.map((name) => (name === "Unassigned" ? GREY : BLUE)),
+  );
 });

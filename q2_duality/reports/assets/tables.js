@@ -9,13 +9,14 @@ const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
 function showTable(id, columns) {
   TABLES.set(id, columns);
   const everyRow = columns[0].values.map((_, row) => row);
+  const texts = columns.filter(({ style }) => style === "text");
   const search = byId(`${id}-search`);
   const state = { rows: everyRow, start: 0, sorted: null, descending: false };
 
   function select() {
     const wanted = search?.value.trim().toLowerCase();
-    const texts = columns.filter(({ style }) => style === "text");
-    const matches = (row) => texts.some(({ values }) => values[row]?.toLowerCase().includes(wanted));
+    const matches = (row) =>
+      texts.some(({ values }) => values[row]?.toLowerCase().includes(wanted));
     state.rows = wanted ? everyRow.filter(matches) : [...everyRow];
     if (state.sorted) state.rows.sort(rowOrder(state.sorted, state.descending));
     turnTo(0);
@@ -29,7 +30,7 @@ function showTable(id, columns) {
     };
     const order = state.descending ? "descending" : "ascending";
     const ariaSort = state.sorted === column ? order : null;
-    const button = element("button", { onclick }, column.title);
+    const button = element("button", { onclick }, column.title.replace(/ (?=\d+$|R²)/, "\u00a0"));
     return element("th", { className: column.style, ariaSort }, button);
   }
 
@@ -58,7 +59,11 @@ function showTable(id, columns) {
     byId(id).firstChild.scrollLeft = scrolled;
   }
 
-  if (search) Object.assign(search, { hidden: everyRow.length <= PAGE_ROWS, oninput: select });
+  if (search)
+    Object.assign(search, {
+      hidden: everyRow.length <= PAGE_ROWS || !texts.length,
+      oninput: select,
+    });
   select();
 }
 
@@ -66,7 +71,10 @@ function tableRow(columns, row) {
   const cells = columns.map(({ values, style, low, high }) => {
     const text = formatted(values[row], style);
     const cell = element("td", { className: style, title: text.length > 30 ? text : "" }, text);
-    if (low) cell.append(element("small", {}, [low, high].map((end) => formatted(end[row], style)).join(" to ")));
+    if (low)
+      cell.append(
+        element("small", {}, [low, high].map((end) => formatted(end[row], style)).join(" to ")),
+      );
     return cell;
   });
   return element("tr", {}, ...cells);

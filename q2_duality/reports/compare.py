@@ -1,0 +1,126 @@
+"""The page that compares the four ways of deriving loadings."""
+
+import numpy as np
+import pandas as pd
+
+from ..core.choices import METHODS
+from ..core.duality import MOST_REGRESSION_AXES
+from ..core.folds import assign_folds
+from ..core.gower import Gower
+from ..core.loadings import Request
+from ..core.matrix import DistancesLike, as_square
+from ..core.messages import counted
+from ..core.summaries.comparison import Comparison, compare_methods
+from ..core.summaries.taxonomy import short_names, taxa_of
+from ..core.table import TableLike, as_table
+from .features import SCREE_FEATURES
+from .methods import Methods, describe_correction, describe_transform
+from .page import Payload, column, write_page
+
+_R_SQUARED_AXES = 9
+_LEADING = 5
+
+
+def write_comparison(
+    output_dir: str,
+    table: TableLike,
+    distance_matrix: DistancesLike,
+    taxonomy: pd.Series | None = None,
+    number_of_dimensions: int = 3,
+    transform: str = "auto",
+    pseudocount: float | None = None,
+    subject: pd.Series | None = None,
+    correction: str = "none",
+    random_seed: int = 0,
+) -> None:
+    square, ids = as_square(distance_matrix)
+    counts = as_table(table).select(ids, "distance matrix")
+    taxa = taxa_of(counts.features, taxonomy)
+    request = Request.for_table(
+        counts, number_of_dimensions, None, METHODS[0], transform, pseudocount
+    )
+    folds = assign_folds(ids, subject, random_seed)
+    comparison = compare_methods(counts, Gower.of_square(square, ids, correction), request, folds)
+
+    fits, settings = comparison.fits, comparison.default.settings
+    leading = {
+        method: fit.loadings.nsmallest(SCREE_FEATURES, "rank")["contribution"]
+        for method, fit in fits.items()
+    }
+    names = short_names(taxa[pd.concat(leading.values()).index.unique()])
+    agreement = comparison.agreement.rename(index=_title, columns=_title)
+    data = {
+        "methods": [
+            {
+                "name": _title(method),
+                "shares": fits[method].shares,
+                "contributions": values,
+                "features": names[values.index],
+            }
+            for method, values in leading.items()
+        ],
+        "tables": {
+            "fit": _fit_table(comparison),
+            "agreement": [
+                column("Method", agreement.index),
+                *(column(method, values, "fixed") for method, values in agreement.items()),
+            ],
+            "leading": _leading_table(comparison, leading, None if taxonomy is None else names),
+        },
+    }
+    fitted, reported = len(fits[METHODS[0]].shares), settings["number_of_dimensions"]
+    transformed = describe_transform(settings["transform"], settings["pseudocount"])
+    methods = Methods()
+    methods.add(
+        f"The {len(ids):,} samples were ordinated by principal coordinates analysis "
+        f"{methods.cite('gower1966')}{describe_correction(correction)}. The table was analysed as "
+        f"{transformed}. Feature loadings were found by {len(fits)} methods "
+        f"{methods.cite('satten2017')}, fitted to the first {fitted:,} and summed over the first "
+        f"{reported} of the axes."
+    )
+    write_page(
+        output_dir,
+        "compare.html",
+        ("compare.js",),
+        data,
+        title="Methods for loadings, compared",
+        facts=[counted(len(ids), "sample"), counted(len(taxa), "feature"), transformed],
+        fitted=fitted,
+        reported=reported,
+        reason=settings["transform_reason"],
+        leading=_LEADING,
+        regression_limit=None if len(fits) == len(METHODS) else MOST_REGRESSION_AXES,
+        **methods.context(),
+    )
+
+
+def _title(method: str) -> str:
+    return method.replace("-", " ").capitalize()
+
+
+def _fit_table(comparison: Comparison) -> list[Payload]:
+    fits = comparison.fits
+    r_squared = pd.DataFrame([fit.r_squared[:_R_SQUARED_AXES] for fit in fits.values()])
+    return [
+        column("Method", [_title(method) for method in fits]),
+        column(
+            "Share of the table", np.array([fit.shares.sum() for fit in fits.values()]), "percent"
+        ),
+        *(column(f"R², axis {k + 1}", values, "fixed") for k, values in r_squared.items()),
+    ]
+
+
+def _leading_table(
+    comparison: Comparison, leading: dict[str, pd.Series], names: pd.Series | None
+) -> list[Payload]:
+    features = pd.concat(values[:_LEADING] for values in leading.values()).index.unique()
+    table = [column("Feature", features)]
+    if names is not None:
+        table.append(column("Name", names[features]))
+    for method, fit in comparison.fits.items():
+        rows = fit.loadings.loc[features]
+        table += [
+            column(f"{_title(method)}: rank", rows["rank"], "count"),
+            column(f"{_title(method)}: contribution", rows["contribution"], "percent"),
+        ]
+    return table
