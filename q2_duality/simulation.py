@@ -15,9 +15,9 @@ _LINEAGES = (
     ("Bacillota", "Clostridia", "Lachnospirales", "Lachnospiraceae", "Roseburia"),
     ("Bacillota", "Clostridia", "Oscillospirales", "Ruminococcaceae", "Faecalibacterium"),
     ("Bacillota", "Bacilli", "Lactobacillales", "Streptococcaceae", "Streptococcus"),
-    ("Actinomycetota", "Actinomycetes", "Bifidobacteriales", "Bifidobacteriaceae", "Bifidobacterium"),
-    ("Pseudomonadota", "Gammaproteobacteria", "Enterobacterales", "Enterobacteriaceae", "Escherichia"),
-)  # fmt: skip
+    ("Actinomycetota", "Coriobacteriia", "Coriobacteriales", "Coriobacteriaceae", "Collinsella"),
+    ("Pseudomonadota", "Betaproteobacteria", "Burkholderiales", "Sutterellaceae", "Sutterella"),
+)
 _FEATURES_PER_GENUS = 10
 _DRIVERS = {"omnivore": 0, "vegan": 10, "pescatarian": 40, "age": 60}
 

@@ -101,3 +101,11 @@ def assert_same_axes(actual, expected, tolerance=1e-8):
     """`assert_close`, whatever the sign of each column."""
     actual, expected = np.asarray(actual, float), np.asarray(expected, float)
     assert_close(actual * np.sign((actual * expected).sum(axis=0)), expected, tolerance)
+
+
+def random_counts(seed, samples, features):
+    """Sparse, uneven counts with no empty sample."""
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.lognormal(0, 1.5, (samples, features)) * rng.uniform(0.5, 4, features))
+    counts[np.arange(samples), rng.integers(features, size=samples)] += 1
+    return pd.DataFrame(counts).rename(index="s{}".format, columns="f{}".format)

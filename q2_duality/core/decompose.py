@@ -85,6 +85,7 @@ def decompose_gower(
     transformed: Callable[[Transform], SparseLowRank] | None = None,
 ) -> Ordination:
     """`fit_loadings` on the principal coordinates of `gower`."""
+    request = request.recognising(table, gower)
     axes = Axes.principal(*gower.leading_axes(request.fitted), gower.trace)
     model = fit_loadings(kind, table, axes, request, folds, gower.settings | settings, transformed)
     k = model.samples.shape[1]

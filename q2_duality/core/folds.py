@@ -9,8 +9,6 @@ import pandas as pd
 from .messages import check_whole, listed, warn
 from .table import as_ids, seeded_order
 
-FOLDS = 5
-
 
 def subject_codes(samples: pd.Index, subject: pd.Series | None) -> np.ndarray:
     """A number from 0 for each sample's subject, whatever the order of the samples.
@@ -48,7 +46,9 @@ def assign_folds(samples: pd.Index, subject: pd.Series | None, random_seed: int)
     check_whole("random_seed", random_seed, 0)
     codes = subject_codes(samples, subject)
     subjects = pd.RangeIndex(codes.max() + 1)
-    return (np.argsort(seeded_order(subjects, random_seed)) % FOLDS)[codes]
+    # A small study can spare fewer samples from each fit, and can afford more fits.
+    count = 10 if len(samples) <= 100 else 5
+    return (np.argsort(seeded_order(subjects, random_seed)) % count)[codes]
 
 
 def fold_settings(subject: pd.Series | None, random_seed: int) -> dict[str, Any]:

@@ -32,6 +32,7 @@ class Gower:
     ----------
     ids : the samples
     trace : the sum of all eigenvalues, negative ones included
+    probes, probe_distances : three samples, and the given distances from them to every sample
     constant : what the Lingoes or Cailliez correction added
     """
 
@@ -44,8 +45,8 @@ class Gower:
         self.ids, self.correction, self.constant = ids, correction, 0.0
         self._squares = distances
         self._epsilon = float(np.finfo(distances.values.dtype).eps)
-        self._probes = seeded_order(ids, 0)[:3]
-        self._probe_distances = np.array([distances.row(probe) for probe in self._probes])
+        self.probes = seeded_order(ids, 0)[:3]
+        self.probe_distances = np.array([distances.row(probe) for probe in self.probes])
         self._row_means = self._check_and_square()
         if correction in ("lingoes", "cailliez"):
             self._remove_negative_eigenvalues()
@@ -175,8 +176,8 @@ class Gower:
         return DistanceReference(
             anchors=np.arange(n),
             row_means=self._row_means,
-            probes=self._probes,
-            probe_distances=self._probe_distances,
+            probes=self.probes,
+            probe_distances=self.probe_distances,
             off_map_limit=float(np.quantile(self._nearest_outside(folds), COVERAGE)),
             weights=weights,
             intercept=-(self._square_sums / n) @ weights,

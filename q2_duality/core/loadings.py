@@ -1,18 +1,20 @@
 """From axes and a table to an `Ordination` with loadings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .choices import METHODS, TRANSFORMS
+from .choices import METHODS, METRICS, TRANSFORMS
 from .duality import MOST_REGRESSION_AXES, Solution, ratio, solve
+from .gower import Gower
 from .held_out import calibrated, held_out_axes, r_squared, table_reference
 from .lowrank import SparseLowRank
 from .messages import check_choice, check_whole, counted
 from .ordination import Ordination, axes_frame, loadings_frame, samples_frame
+from .recognise import recognise_metric
 from .reference import LinearRoute
 from .resources import require_memory, threaded_blas
 from .ridge import ridge
@@ -20,8 +22,8 @@ from .table import Table
 from .transform import Transform
 
 DEFAULT_FITTED = 50
-# Held-out R² by which presence/absence must lead. It leads by more for Jaccard and unweighted
-# UniFrac, and by less for Bray-Curtis and weighted UniFrac, on the rarefied studies we measured.
+# Held-out R² by which presence/absence must lead. On real studies it leads by more for
+# unweighted UniFrac and by less for weighted, though the gap is narrow on small ones.
 PRESENCE_LEAD = 0.1
 
 
@@ -57,12 +59,14 @@ class Request:
     ----------
     reported, fitted : the most axes to report and to fit
     candidates : the transforms to choose from: one, or the two of 'auto'
+    reason : why, if there is one candidate
     """
 
     method: str
     reported: int
     fitted: int
     candidates: list[Transform]
+    reason: str = "It was asked for."
 
     @classmethod
     def for_table(
@@ -92,6 +96,15 @@ class Request:
         names = [transform] if transform != "auto" else ["relative-abundance", "presence-absence"]
         candidates = [Transform.for_table(name, table, pseudocount) for name in names]
         return cls(method, int(number_of_dimensions), int(fitted), candidates)
+
+    def recognising(self, table: Table, gower: Gower) -> "Request":
+        """Settle 'auto' if the distances turn out to be the table's Jaccard or Bray-Curtis."""
+        if len(self.candidates) == 1:
+            return self
+        if (metric := recognise_metric(table, gower.probes, gower.probe_distances)) is None:
+            return self
+        reason = f"The distances follow the table's {metric!r} distances, which it suits."
+        return replace(self, candidates=[Transform(METRICS[metric])], reason=reason)
 
 
 def _all_regression_axes(table: Table, fitted_dimensions: int | None) -> int:
@@ -208,7 +221,7 @@ def _choose(trials: list[_Trial], request: Request, table: Table) -> tuple[_Tria
             "feature can explain an axis. Choose another transform, such as 'none'."
         )
     if len(request.candidates) == 1:
-        return trials[0], "It was asked for."
+        return trials[0], request.reason
     if len(trials) == 1:
         return trials[0], "Of relative abundance and presence/absence, only it varies here."
     abundance, presence = (float(trial.r_squared_cv[:3].clip(min=0).mean()) for trial in trials)

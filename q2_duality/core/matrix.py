@@ -1,5 +1,7 @@
 """Checks on a distance matrix that the user supplies."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 import skbio
@@ -7,7 +9,7 @@ import skbio
 from .messages import counted, listed
 from .table import as_ids
 
-DistancesLike = skbio.DistanceMatrix | pd.DataFrame
+DistancesLike: TypeAlias = skbio.DistanceMatrix | pd.DataFrame
 
 
 def as_square(distances: DistancesLike, missing: bool = False) -> tuple[np.ndarray, pd.Index]:

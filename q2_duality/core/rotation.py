@@ -17,7 +17,6 @@ class Optimum:
     rotation: np.ndarray
     loss: float
     steps: int
-    converged: bool
 
 
 def maximise_r_squared(N: np.ndarray, sigma: np.ndarray, start: np.ndarray) -> Optimum:
@@ -49,7 +48,8 @@ def maximise_r_squared(N: np.ndarray, sigma: np.ndarray, start: np.ndarray) -> O
     loss, spread, slope = fit(Z)
     G = gradient(Z, slope)
     history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_MEMORY)
-    for step in range(_MOST_STEPS):
+    steps = 0
+    while steps < _MOST_STEPS:
         # Gauss-Newton curvature of turning each pair of columns in their plane.
         curvature = np.zeros((r, r))
         curvature[:, :d] = 2 * np.outer(spread, slope**2)
@@ -68,11 +68,11 @@ def maximise_r_squared(N: np.ndarray, sigma: np.ndarray, start: np.ndarray) -> O
         new_G = gradient(turned, slope)
         if (bend := float(np.vdot(turn, new_G - G))) > 0:
             history.append((turn, new_G - G, bend))
-        Z, loss, G = turned, new_loss, new_G
+        Z, loss, G, steps = turned, new_loss, new_G, steps + 1
     else:
         warn(f"Orthogonal regression stopped after {_MOST_STEPS:,} steps, short of its optimum.")
     Z = Z[:, :d] * np.where(slope < 0, -1, 1)
-    return Optimum(Z, loss, step, step < _MOST_STEPS - 1)
+    return Optimum(Z, loss, steps)
 
 
 def _descent(G: np.ndarray, curvature: np.ndarray, history: deque) -> np.ndarray:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import biom
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from .messages import listed
 
-TableLike = biom.Table | pd.DataFrame
+TableLike: TypeAlias = biom.Table | pd.DataFrame
 
 # Fourth powers of values outside this range, which norms of squares take, leave double precision.
 SMALLEST_SCALE, LARGEST_SCALE = 1e-60, 1e60

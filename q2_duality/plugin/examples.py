@@ -8,6 +8,8 @@ from qiime2.sdk.usage import Usage, UsageVariable
 
 from ..simulation import simulate_study
 
+NEW_SAMPLES: dict[str, Any] = {"hosts": 3, "random_seed": 1, "prefix": "N"}
+
 _TYPES = {
     "table": "FeatureTable[Frequency]",
     "distance_matrix": "DistanceMatrix",

@@ -43,8 +43,8 @@ _PARAMETERS: Described = {
     "transform": (
         Str % Choices("auto", *TRANSFORMS),
         "How the table is transformed; it should suit the distance. 'auto' takes the metric's own "
-        "where that is known; otherwise presence/absence if that predicts held-out samples "
-        "clearly better, as for Jaccard and unweighted UniFrac, and relative abundance if not.",
+        "where that is known or recognised; otherwise presence/absence if that predicts held-out samples "
+        "clearly better, as for unweighted UniFrac, and relative abundance if not.",
     ),
     "pseudocount": (
         Float % Range(0, None),

@@ -1,0 +1,52 @@
+# Each target uses the active QIIME 2 environment if there is one, and otherwise builds `debian`.
+# ENV=debian or ENV=current picks one of the two that the project is tested on.
+
+ifndef ENV
+ENV := $(shell python -c 'import qiime2, q2_types, q2cli' 2>/dev/null && echo active || echo debian)
+endif
+
+STATE := $(CURDIR)/.env/$(ENV)
+ifeq ($(ENV),active)
+PYTHON := python
+else
+PYTHON := $(STATE)/bin/python
+export PATH := $(STATE)/bin:$(PATH)
+export TMPDIR := $(STATE)/tmp
+endif
+export XDG_CONFIG_HOME := $(STATE)/config
+
+.PHONY: demo test bench clean
+
+demo: $(STATE)/run.ready
+	rm -rf demo
+	$(PYTHON) -m q2_duality.plugin.demo demo
+	cd demo && qiime duality analyze --i-table table.qza --i-phylogeny phylogeny.qza \
+	  --i-taxonomy taxonomy.qza --m-metadata-file metadata.tsv --output-dir results --verbose
+	cd demo && qiime tools export --input-path results/visualization.qzv --output-path report
+	@echo "The results are in demo/results. Open demo/report/index.html in a browser."
+
+test: $(STATE)/test.ready
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+	qiime dev refresh-cache
+	$(PYTHON) -m pytest -n 2 --dist loadgroup
+
+# Run it on an otherwise idle machine. BENCHMARKS picks some of the scripts in benchmarks/.
+BENCHMARKS ?= decomposition distances classical placement reports inference calibration scale
+bench: $(STATE)/test.ready
+	qiime dev refresh-cache
+	set -e; for name in $(BENCHMARKS); do $(PYTHON) -u benchmarks/$$name.py; done
+
+clean:
+	rm -rf .env demo build dist
+
+# An active environment may be a different one each time, so it is never marked as ready.
+$(STATE)/%.ready: setup.py scripts/environment.sh
+	mkdir -p $(STATE)/tmp $(STATE)/config
+ifeq ($(ENV),active)
+	$(PYTHON) -m pip install -q -e '.$(if $(filter test,$*),[test])'
+else
+	scripts/environment.sh $(ENV) $(STATE) $(filter test,$*)
+	touch $@
+endif
