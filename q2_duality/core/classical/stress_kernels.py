@@ -146,18 +146,23 @@ def _partition(mapped: np.ndarray, pairs: np.ndarray, level: float) -> int:
 
 
 @compiled
-def _between_ties(given: np.ndarray) -> int:
-    """A position near the middle of `given` at which the distance changes."""
-    # Bisect for where the middle distance ends or, if it is also the last, where it begins.
-    middle = given[(len(given) - 1) // 2]
-    low, high = 0, len(given) - 1
-    while high - low > 1:
-        probe = (low + high) // 2
-        if given[probe] <= middle and given[probe] < given[-1]:
-            low = probe
-        else:
-            high = probe
-    return high
+def _deepest_cut(given: np.ndarray, values: np.ndarray, level: float, excess: float) -> int:
+    """Where to cut a run of several distances: beside the tie in which the running sum of
+    residuals, from `excess`, can fall furthest below zero. 0 if it never can."""
+    lowest, deepest = 0.0, -1
+    dip, previous = excess, given[0]
+    for i in range(len(values)):
+        residual = values[i] - level
+        dip = (dip if given[i] == previous else excess) + min(residual, 0.0)
+        excess, previous = excess + residual, given[i]
+        if dip < lowest:
+            lowest, deepest = dip, i
+    if deepest < 0:
+        return 0
+    step = -1 if given[deepest] == given[-1] else 1
+    while given[deepest + step] == given[deepest]:
+        deepest += step
+    return deepest + max(step, 0)
 
 
 @compiled(fastmath=_ANY_ORDER)
@@ -198,11 +203,10 @@ def refine(
         if below != level:
             excess = 0.0
         done = settled[run] or stop - start == 1 or _shortfall(values, level) <= excess
-        excess += totals[run] - level * (stop - start)
         split = 0
         if not done:
             if given[start] != given[stop - 1]:
-                split = _between_ties(given[start:stop])
+                split = _deepest_cut(given[start:stop], values, level, excess)
             elif (
                 below < level < above
                 and given[max(start - 1, 0)] == given[min(stop, len(given) - 1)]
@@ -211,8 +215,9 @@ def refine(
                 exact[run] = True
             else:
                 split = _partition(values, pairs[start:stop], level) % (stop - start)
-                done = split == 0
+            done = split == 0 and not exact[run]
         total = totals[run]
+        excess += total - level * (stop - start)
         if split:
             new_cuts[count + 1], new_settled[count] = start + split, False
             new_totals[count], total = _total(values[:split]), _total(values[split:])
