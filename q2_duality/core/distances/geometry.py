@@ -125,7 +125,8 @@ def _compare(samples: Embedded, lanes: Embedded, multiply: bool) -> np.ndarray:
     # Start on a cache line, or every vector load would straddle two.
     tile = room[-room.ctypes.data % 64 // 8 :][: used * LANES].reshape(used, LANES)
     slots = np.zeros(lanes.width, np.int32)
+    tile[0] = 0
     kernels.fill_tile(lanes.rows, slots, tile)
-    out, shared = np.empty((len(samples), LANES)), (np.empty(used, np.int32), np.empty(used))
-    kernels.compare_with_tile(samples.rows, slots, tile, multiply, shared, out)
+    out = np.empty((len(samples), LANES))
+    kernels.compare_with_tile(samples.rows, slots, tile, multiply, out)
     return out

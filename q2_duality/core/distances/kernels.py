@@ -1,7 +1,7 @@
 """Compiled loops: carrying samples up a tree, and comparing sparse rows with a tile of others.
 
 A *tile* holds `LANES` samples densely, one to a lane, over only the columns that they use.
-`slots` gives each column's row in the tile, or 0 if it has none.
+`slots` gives each column's row in the tile, and every other column shares row 0, which is zeros.
 """
 
 import math
@@ -98,30 +98,16 @@ def fill_tile(samples: Rows, slots: np.ndarray, tile: np.ndarray) -> None:
 
 @compiled
 def compare_with_tile(
-    samples: Rows,
-    slots: np.ndarray,
-    tile: np.ndarray,
-    multiply: bool,
-    shared: tuple[np.ndarray, np.ndarray],
-    out: np.ndarray,
+    samples: Rows, slots: np.ndarray, tile: np.ndarray, multiply: bool, out: np.ndarray
 ) -> None:
     """For each row a and lane b, the sum of a·b if `multiply`, and otherwise of max(a - b, 0)."""
     indptr, columns, values = samples
-    shared_slots, shared_values = shared
     for row in range(len(indptr) - 1):
-        count, unshared = np.uint64(0), 0.0
-        # Unsigned indices spare the test for a negative one, and nothing here branches.
-        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            slot, value = slots[np.uint32(columns[entry])], values[entry]
-            shared_slots[count], shared_values[count] = slot, value
-            count += np.uint64(slot != 0)
-            unshared += value * (slot == 0)
+        start, stop = indptr[row], indptr[row + 1]
         if multiply:
-            sum_products(tile, shared_slots, shared_values, count, out[row])
+            sum_products(columns[start:stop], values[start:stop], slots, tile, out[row])
         else:
-            sum_excesses(tile, shared_slots, shared_values, count, out[row])
-            for lane in range(LANES):
-                out[row, lane] += unshared
+            sum_excesses(columns[start:stop], values[start:stop], slots, tile, out[row])
 
 
 @compiled

@@ -15,32 +15,35 @@ LANES = 32
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
+_INDEX = ir.IntType(32)
+_FIRST_LANE = ir.Constant(ir.VectorType(_INDEX, LANES), [0] * LANES)
 
 
 def _summing(term: Any) -> Any:
-    """A compiled `f(tile, slots, values, count, sums)` that sets, for every lane,
-    `sums[lane]` to the sum over `i < count` of `term(values[i], tile[slots[i], lane])`."""
+    """A compiled `f(columns, values, slots, tile, sums)` that sets each `sums[lane]` to the sum
+    over i of `term(values[i], tile[slots[columns[i]], lane])`. All arrays are contiguous."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        tile, slots, values, sums = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]).data
-            for i in (0, 1, 2, 4)
+        columns, values, slots, tile, sums = (
+            context.make_array(kind)(context, builder, array)
+            for kind, array in zip(signature.args, arguments)
         )
-        tile, sums = (builder.bitcast(array, _VECTOR.as_pointer()) for array in (tile, sums))
+
+        def item(pointer: Any, index: Any) -> Any:
+            return builder.load(builder.gep(pointer, [index]), align=4)
+
+        rows, out = (builder.bitcast(array.data, _VECTOR.as_pointer()) for array in (tile, sums))
         total = cgutils.alloca_once_value(builder, _ZEROS)
-        with cgutils.for_range(builder, arguments[3]) as loop:
-            slot, value = (builder.load(builder.gep(a, [loop.index])) for a in (slots, values))
-            first = builder.insert_element(_ZEROS, value, ir.IntType(32)(0))
-            repeated = builder.shuffle_vector(
-                first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), [0] * LANES)
-            )
-            lanes = builder.load(builder.gep(tile, [slot]), align=8)
+        with cgutils.for_range(builder, columns.nitems) as loop:
+            lanes = item(rows, item(slots.data, item(columns.data, loop.index)))
+            value = builder.insert_element(_ZEROS, item(values.data, loop.index), _INDEX(0))
+            repeated = builder.shuffle_vector(value, value, _FIRST_LANE)
             builder.store(builder.fadd(builder.load(total), term(builder, repeated, lanes)), total)
-        builder.store(builder.load(total), sums, align=8)
+        builder.store(builder.load(total), out, align=8)
 
     @intrinsic
-    def summed(typing: Any, tile: Any, slots: Any, values: Any, count: Any, sums: Any) -> Any:
-        return types.void(tile, slots, values, types.intp, sums), generate
+    def summed(typing: Any, columns: Any, values: Any, slots: Any, tile: Any, sums: Any) -> Any:
+        return types.void(columns, values, slots, tile, sums), generate
 
     return summed
 

@@ -1,6 +1,7 @@
 """A tree as arrays, and the part of it that a table uses. Nothing here recurses."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ class Phylogeny:
     names: list[str | None]
 
 
-PhylogenyLike = skbio.TreeNode | Phylogeny
+PhylogenyLike: TypeAlias = skbio.TreeNode | Phylogeny
 
 
 def as_phylogeny(tree: PhylogenyLike) -> Phylogeny:
