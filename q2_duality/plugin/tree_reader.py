@@ -34,9 +34,9 @@ def parse_newick(text: str) -> Phylogeny:
             node = len(parents) - 1
         elif token == ")" and node:
             node = parents[node]
-        elif token == ":":
+        elif token == ":" and lengths[node] is None:
             lengths[node] = _length(next(tokens, ""))
-        elif previous in "(,)" and token not in "()[]',;":
+        elif previous in "(,)" and token not in "()[]',:;":
             labels[node] = token
         else:
             raise _malformed(f"{token[:40]!r} cannot follow {previous[:40]!r}")

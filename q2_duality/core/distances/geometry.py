@@ -45,6 +45,10 @@ class Geometry(ABC):
         """The samples as this metric sees them; `table` may store zeros."""
 
     @abstractmethod
+    def scale(self, table: Table) -> float:
+        """The order of magnitude that the distances can reach."""
+
+    @abstractmethod
     def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
         """(samples, LANES) distances to up to `LANES` others."""
 
@@ -92,6 +96,9 @@ class BranchGeometry(Geometry):
         parallel_map(carry, pieces)
         return embedded
 
+    def scale(self, table: Table) -> float:
+        return 1.0 if self.normalized else self.branches.lengths.max()
+
     def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
         out = _compare(samples, lanes, multiply=False)
         kernels.finish_absolute(samples.sums, lanes.sums, self.normalized, self.weighted, out)
@@ -109,6 +116,9 @@ class EuclideanGeometry(Geometry):
         sums = np.column_stack([row_sums(Y), row_sums(with_values(Y, Y.data**2))])
         indptr, columns = Y.indptr.astype(np.int64), Y.indices.astype(np.int32, copy=False)
         return Embedded(indptr, columns, Y.data, sums, Y.shape[1])
+
+    def scale(self, table: Table) -> float:
+        return np.abs(self.transform.entries(table)).max(initial=0)
 
     def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
         out = _compare(samples, lanes, multiply=True)

@@ -1,7 +1,7 @@
 """A metric with its settings, checked once and then applied to any samples."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ class Measure(Rarefaction):
 
     metric: str
     pseudocount: float | None
-    geometry: "Geometry"
+    geometry: "Geometry" = field(repr=False)
 
     @classmethod
     def for_table(
@@ -59,12 +59,12 @@ class Measure(Rarefaction):
                 "features, or use a metric that needs none, such as 'braycurtis'."
             )
         rarefaction = Rarefaction.checked(table, sampling_depth, iterations, random_seed)
+        if metric != "euclidean" and not rarefaction.sampling_depth:
+            table.require_abundances()
         transform = Transform.for_table(METRICS[metric], table, pseudocount)
         rarefaction.check_transform(transform)
         if transform.name == "presence-absence" and sampling_depth is None:
             _require_even_depth(table, metric)
-        if metric != "euclidean" and not rarefaction.sampling_depth:
-            table.require_abundances()
         geometry = _geometry(table, metric, transform, phylogeny)
         return cls(
             **vars(rarefaction), metric=metric, pseudocount=transform.pseudocount, geometry=geometry
@@ -82,6 +82,8 @@ class Measure(Rarefaction):
             f"Holding the distances among {counted(size, 'sample')}",
             "Use fewer samples, or `ordinate` with `landmarks`.",
         )
+        if dtype != np.float64:
+            _require_single_range(self.geometry.scale(table))
         triangle = Triangle.zeros(size, dtype)
         if dtype == np.float64 or len(iterations) == 1:
             self._sum_strips(table, iterations, triangle.strips)
@@ -172,6 +174,14 @@ def _geometry(
         branches = Branches.star(len(table.features))
     weighted = transform.name == "relative-abundance"
     return BranchGeometry(branches, weighted, normalized=metric != "weighted_unifrac")
+
+
+def _require_single_range(scale: float) -> None:
+    if scale and not 1e-32 <= scale <= 1e35:
+        raise ValueError(
+            f"Distances of the order of {scale:.0e} cannot be held in single precision. "
+            "Change the unit of the table or of the branch lengths."
+        )
 
 
 def _require_even_depth(table: Table, metric: str) -> None:

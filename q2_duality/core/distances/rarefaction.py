@@ -39,8 +39,14 @@ class Rarefaction:
         if not sampling_depth:
             return cls(0, 1, int(random_seed))
         _require_counts(table)
+        if table.values.data.max(initial=0) == 1:
+            raise ValueError(
+                "Rarefaction needs counts, but the table holds only presence and absence. "
+                "Use the table of counts, or no `sampling_depth`."
+            )
         if (kept := np.count_nonzero(table.totals >= sampling_depth)) < 3:
-            remedy = suggest_depth(table) if np.count_nonzero(table.totals) >= 3 else "Use 0."
+            enough = np.count_nonzero(table.totals) >= 3
+            remedy = suggest_depth(table) if enough else "Use a table with more samples."
             raise ValueError(
                 f"A `sampling_depth` of {sampling_depth:,} leaves {kept} of "
                 f"{counted(len(table.samples), 'sample')}, and at least 3 are needed. {remedy}"
