@@ -36,7 +36,8 @@ def run_unifrac(jobs, threads=1):
     """(distances, seconds) for each (BIOM 2.1 file, Newick file, metric), in one process."""
     probe = "import importlib.util as u; assert u.find_spec('unifrac')"
     need(
-        Path(DEBIAN_PYTHON).exists() and not subprocess.run([DEBIAN_PYTHON, "-c", probe]).returncode,
+        Path(DEBIAN_PYTHON).exists()
+        and not subprocess.run([DEBIAN_PYTHON, "-c", probe]).returncode,
         "Debian's python3-unifrac",
     )
     with tempfile.TemporaryDirectory() as folder:

@@ -23,7 +23,15 @@ from q2_duality.core.table import as_table
 from q2_duality.plugin.tree_reader import read_phylogeny
 from q2_duality.simulation import simulate_study
 
-WITH_TREES = ("moving-pictures", "hmp-v35", "global-gut", "ecam", "88-soils", "throat", "global-patterns")
+WITH_TREES = (
+    "moving-pictures",
+    "hmp-v35",
+    "global-gut",
+    "ecam",
+    "88-soils",
+    "throat",
+    "global-patterns",
+)
 WITHOUT_TREES = ("tobacco", "enterotype", "dune", "varespec")
 
 

@@ -71,6 +71,8 @@ class BranchGeometry(Geometry):
         parents, lengths = self.branches.parents, self.branches.lengths
         indptr, counts = table.values.indptr.astype(np.int64), table.values.data
         tips = self.branches.tips[table.values.indices]
+        if tips.min(initial=0) < 0:
+            raise ValueError("The table holds features that the phylogeny was not indexed for.")
         pieces, samples, width = row_pieces(indptr), len(table.samples), len(parents)
         starts = np.zeros(samples + 1, np.int64)
 

@@ -1,0 +1,107 @@
+"""Distances and rarefaction against the `unifrac` package and scikit-learn, on the same threads.
+
+Both sides start from a BIOM file and a Newick file, and end with a square matrix in memory.
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import biom
+import numpy as np
+from harness import compare, report, timed
+from sklearn.metrics import pairwise_distances
+
+from q2_duality import average_distance
+from q2_duality.plugin.tree_reader import read_phylogeny
+
+# isort: split
+from distance_peers import run_unifrac, save_biom
+from support import data, load_table
+
+THREADS = len(os.sched_getaffinity(0))
+PEER_RAREFACTIONS = 10
+
+
+def ours(table, metric, tree=None, sampling_depth=0):
+    def run():
+        counts, phylogeny = biom.load_table(str(table)), read_phylogeny(tree)
+        return average_distance(
+            counts, metric, phylogeny, sampling_depth=sampling_depth, threads=THREADS
+        ).data
+
+    return timed(run)
+
+
+def scikit_learn(table, metric):
+    X = biom.load_table(str(table)).matrix_data.T.toarray(order="C")
+    X = X > 0 if metric == "jaccard" else X / X.sum(axis=1, keepdims=True)
+    return pairwise_distances(X, metric=metric, n_jobs=THREADS)
+
+
+def one_pass(name, table, tree, targets):
+    """Print a row for each metric in `targets`; return the largest disagreement."""
+    errors = []
+    for metric, target in targets.items():
+        if metric.endswith("unifrac"):
+            seconds, distances = ours(table, metric, tree)
+            ((expected, peer),) = run_unifrac([(table, tree, metric)], THREADS)
+            compare(f"{name}, {metric}", seconds, peer, "unifrac", target)
+        else:
+            seconds, distances = ours(table, metric)
+            peer, expected = timed(lambda metric=metric: scikit_learn(table, metric), budget=1)
+            compare(f"{name}, {metric}", seconds, peer, "scikit-learn", target)
+        errors.append(np.abs(distances - expected).max() / expected.max())
+    return max(errors)
+
+
+def rarefactions(name, depth, folder, target=None):
+    """The peer's loop costs the same each time round, so a tenth of it is timed."""
+    table, tree = load_table(name), data(name, "tree.nwk")
+    table = table.filter(table.ids()[table.sum("sample") >= depth])
+    seconds, _ = ours(save_biom(table, folder / name), "weighted_unifrac", tree, depth)
+    start = time.perf_counter()
+    drawn = [save_biom(table.subsample(depth), folder / str(k)) for k in range(PEER_RAREFACTIONS)]
+    peer = time.perf_counter() - start
+    jobs = [(path, tree, "weighted_unifrac") for path in drawn]
+    peer += sum(taken for _, taken in run_unifrac(jobs, THREADS))
+    compare(
+        f"{name}, weighted_unifrac, 100 rarefactions to {depth:,}",
+        seconds,
+        peer * 100 / PEER_RAREFACTIONS,
+        f"biom and unifrac (scaled from {PEER_RAREFACTIONS})",
+        target,
+    )
+
+
+def dense_table(folder):
+    """1,000 samples over 3,000 of hmp-v35's features, 30% full."""
+    rng = np.random.default_rng(0)
+    features = rng.choice(load_table("hmp-v35").ids("observation"), 3000, replace=False)
+    counts = rng.geometric(0.05, (3000, 1000)) * (rng.random((3000, 1000)) < 0.3)
+    return save_biom(biom.Table(counts, features, [f"s{i}" for i in range(1000)]), folder / "dense")
+
+
+def main():
+    targets = {"weighted_unifrac": 10, "unweighted_unifrac": 5, "braycurtis": 20, "jaccard": 20}
+    no_slower = dict.fromkeys([*targets], 1)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        errors = [
+            one_pass(name, save_biom(load_table(name), folder / name), data(name, "tree.nwk"), aims)
+            for name, aims in [
+                ("hmp-v35", targets),
+                ("global-patterns", no_slower),
+                ("ecam", no_slower),  # not tuned on
+            ]
+        ]
+        tree = data("hmp-v35", "tree.nwk")
+        errors.append(one_pass("simulated, 30% full", dense_table(folder), tree, no_slower))
+        rarefactions("global-gut", 5000, folder, target=10)
+        rarefactions("88-soils", 400, folder)  # not tuned on
+    report("largest disagreement with a peer", f"{max(errors):.1e}", "1e-6", max(errors) <= 1e-6)
+
+
+if __name__ == "__main__":
+    main()
