@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from qiime2.plugin import Plugin
 
-from .plugin import classical, decomposition, distances, inference, reports, transformers
+from .plugin import classical, decomposition, distances, inference, placement, reports, transformers
 from .plugin.signatures import CITATIONS
 
 plugin = Plugin(
@@ -21,5 +21,5 @@ plugin = Plugin(
     citations=[CITATIONS["satten2017"]],
 )
 
-for family in (transformers, decomposition, distances, classical, inference, reports):
+for family in (transformers, decomposition, distances, classical, placement, inference, reports):
     family.register(plugin)

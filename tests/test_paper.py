@@ -145,9 +145,29 @@ def test_emperor_draws_the_papers_five_otus(folder):
     )
     (folder / "tmp").mkdir()
     for command in (
-        ["tools", "import", "--type", str(biplot.type), "--input-path", "ordination.txt", "--output-path", "biplot.qza"],
-        ["emperor", "biplot", "--i-biplot", "biplot.qza", "--m-sample-metadata-file", data("tobacco", "metadata.tsv"), "--m-feature-metadata-file", "features.tsv", "--o-visualization", "emperor.qzv"],
-    ):  # fmt: skip
+        [
+            "tools",
+            "import",
+            "--type",
+            str(biplot.type),
+            "--input-path",
+            "ordination.txt",
+            "--output-path",
+            "biplot.qza",
+        ],
+        [
+            "emperor",
+            "biplot",
+            "--i-biplot",
+            "biplot.qza",
+            "--m-sample-metadata-file",
+            data("tobacco", "metadata.tsv"),
+            "--m-feature-metadata-file",
+            "features.tsv",
+            "--o-visualization",
+            "emperor.qzv",
+        ],
+    ):
         private = {"XDG_CONFIG_HOME": folder, "TMPDIR": folder / "tmp", "HOME": folder}
         subprocess.run(
             [DEBIAN_PYTHON, "-m", "q2cli", *command], cwd=folder, env=private, check=True

@@ -8,6 +8,7 @@ METHODS = (
 )
 TRANSFORMS = ("relative-abundance", "hellinger", "presence-absence", "clr", "none")
 CORRECTIONS = ("none", "sqrt", "lingoes", "cailliez")
+ROUTES = ("exact", "ridge", "loadings")
 
 # Each metric, with the transform of the table that suits it.
 METRICS = {

@@ -25,6 +25,12 @@ def corrected_squares(distances: np.ndarray, correction: str, constant: float) -
     return distances**2 + 2 * constant
 
 
+def add_points(reference: DistanceReference, distances: np.ndarray) -> np.ndarray:
+    """Coordinates of samples from their (samples, anchors) distances (Gower 1968)."""
+    squares = corrected_squares(distances, reference.correction, reference.constant)
+    return squares @ reference.weights + reference.intercept
+
+
 class Gower:
     """G as an operator. It takes over `distances`, which it squares in place.
 

@@ -10,6 +10,9 @@ from .resources import parallel_map
 from .table import Table
 from .transform import Transform
 
+# Smaller angles, in degrees, are the rounding of a cosine near 1.
+_LEAST_ANGLE = 1e-3
+
 
 def calibrated(X: SparseLowRank, V: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """V, scaled so that XV predicts Y by least squares: the paper's Eq 3 times R².
@@ -21,24 +24,25 @@ def calibrated(X: SparseLowRank, V: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
 
 def held_out_axes(
-    X: SparseLowRank, B: np.ndarray, reported: int, method: str, folds: np.ndarray
+    X: SparseLowRank, B: np.ndarray, Y: np.ndarray, method: str, folds: np.ndarray
 ) -> np.ndarray:
-    """The first `reported` columns of B, each sample's predicted by loadings from other folds."""
-    predicted = np.empty((len(B), reported))
+    """Y, the coordinates on B's first axes, each sample's predicted by other folds' loadings."""
+    predicted = np.empty(Y.shape)
 
     def predict(split: tuple[np.ndarray, np.ndarray]) -> None:
         training, held = split
-        X_training, mean = X.rows(training), B[training].mean(axis=0)
-        centred, axes = X_training.centred(), B[training] - mean
-        V = directions(centred, axes, method, reported)
+        X_training, mean = X.rows(training), Y[training].mean(axis=0)
+        centred = X_training.centred()
+        V = directions(centred, B[training] - B[training].mean(axis=0), method, Y.shape[1])
         k = V.shape[1]  # fewer than reported if the training samples span fewer axes
-        C = calibrated(centred, V, axes[:, :k])
-        predicted[held] = mean[:reported]
+        C = calibrated(centred, V, (Y[training] - mean)[:, :k])
+        predicted[held] = mean
         predicted[held, :k] += X.rows(held) @ C - X_training.column_means @ C
 
-    if X.shape[1] * B.shape[1] < 2**23 and "regression" not in method:
+    dense = min(X.shape) ** 2 if "regression" in method else 0
+    if X.shape[1] * B.shape[1] + dense < 2**23:
         parallel_map(predict, splits(folds))
-    else:  # one at a time, for the memory's sake and so that Ctrl-C is heard
+    else:  # one at a time, for the memory's sake
         for split in splits(folds):
             predict(split)
     return predicted
@@ -49,9 +53,7 @@ def r_squared(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
     return 1 - ((predicted - actual) ** 2).mean(axis=0) / actual.var(axis=0)
 
 
-def angle_to_map(
-    X: SparseLowRank, profile: np.ndarray, coordinates: np.ndarray, unseen_squares: float = 0
-) -> np.ndarray:
+def angle_to_map(X: SparseLowRank, profile: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
     """Angle between each transformed row and the row expected where it lands, in degrees.
 
     An angle, because a foreign sample with few features can lie as close to the expected row as
@@ -60,7 +62,7 @@ def angle_to_map(
     Z = np.column_stack([np.ones(len(coordinates)), coordinates])
     inner = np.einsum("ij,ij->i", X @ profile, Z)
     expected = np.einsum("ij,ij->i", Z @ (profile.T @ profile), Z).clip(min=0)
-    cosine = ratio(inner, np.sqrt(expected) * np.sqrt(X.row_squares + unseen_squares))
+    cosine = ratio(inner, np.sqrt(expected) * np.sqrt(X.row_squares))
     return np.degrees(np.arccos(cosine.clip(-1, 1)))
 
 
@@ -96,7 +98,7 @@ def table_reference(
         table.checksums(),
         seen,
         profile(total, Z.T @ Z),
-        float(np.quantile(np.concatenate(angles), COVERAGE)),
+        max(float(np.quantile(np.concatenate(angles), COVERAGE)), _LEAST_ANGLE),
     )
 
 

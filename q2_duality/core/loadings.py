@@ -146,19 +146,8 @@ def fit_loadings(
     `table` has the axes' samples, in their order. `transformed` gives the transformed table
     where that is not simply the transform of `table`.
     """
+    trial, reason = _choose_transform(table, axes, request, folds, transformed)
     B = axes.B[:, : request.fitted]
-    reportable = min(axes.coordinates.shape[1], B.shape[1])
-    # The transform is judged on three axes however many are reported, so that it stays the same.
-    scored = min(max(request.reported, 3), reportable)
-    trials = []
-    for transform in request.candidates:
-        uncentred = transformed(transform) if transformed else transform(table)
-        if (X := uncentred.centred()).sum_of_squares > 0:
-            held_out = held_out_axes(X, B, scored, request.method, folds)
-            scores = r_squared(held_out, B[:, :scored])
-            trials.append(_Trial(transform, uncentred, X, held_out, scores))
-    trial, reason = _choose(trials, request, table)
-
     X = trial.X
     with threaded_blas(B.shape[1]):
         solution = solve(X, B, request.method)
@@ -168,8 +157,8 @@ def fit_loadings(
             f"No feature of the table ({counted(X.shape[1], 'feature')}) is related to any axis. "
             "Check that the table is the one that the ordination came from."
         )
-    k = min(request.reported, reportable, d)
-    coordinates, lengths = axes.coordinates[:, :k], np.sqrt(axes.eigenvalues[:k])
+    k = min(request.reported, axes.coordinates.shape[1], d)
+    coordinates = axes.coordinates[:, :k]
     centre = coordinates.mean(axis=0)
 
     def route(coefficients: np.ndarray, held_out: np.ndarray) -> LinearRoute:
@@ -179,7 +168,7 @@ def fit_loadings(
     routes = {
         "ridge": route(*ridge(X, coordinates - centre, folds)),
         "loadings": route(
-            calibrated(X, solution.V[:, :k], coordinates - centre), trial.held_out[:, :k] * lengths
+            calibrated(X, solution.V[:, :k], coordinates - centre), trial.held_out[:, :k] - centre
         ),
     }
     shares = solution.D**2 / X.sum_of_squares
@@ -212,8 +201,32 @@ def fit_loadings(
     )
 
 
-def _choose(trials: list[_Trial], request: Request, table: Table) -> tuple[_Trial, str]:
-    """The transform to use, and why."""
+def settle_transform(table: Table, gower: Gower, request: Request, folds: np.ndarray) -> Request:
+    """`request` with the one transform that `decompose` would use."""
+    request = request.recognising(table, gower)
+    if len(request.candidates) == 1:
+        return request
+    axes = Axes.principal(*gower.leading_axes(request.fitted), gower.trace)
+    trial, reason = _choose_transform(table, axes, request, folds, None)
+    return replace(request, candidates=[trial.transform], reason=reason)
+
+
+def _choose_transform(
+    table: Table,
+    axes: Axes,
+    request: Request,
+    folds: np.ndarray,
+    transformed: Callable[[Transform], SparseLowRank] | None,
+) -> tuple[_Trial, str]:
+    """The transform to use, with its held-out predictions, and why."""
+    # It is judged on three axes however many are reported, so that it stays the same.
+    Y = axes.coordinates[:, : min(max(request.reported, 3), request.fitted)]
+    trials = []
+    for transform in request.candidates:
+        uncentred = transformed(transform) if transformed else transform(table)
+        if (X := uncentred.centred()).sum_of_squares > 0:
+            held_out = held_out_axes(X, axes.B[:, : request.fitted], Y, request.method, folds)
+            trials.append(_Trial(transform, uncentred, X, held_out, r_squared(held_out, Y)))
     if not trials:
         raise ValueError(
             f"After the transform {request.candidates[0].name!r}, all {len(table.samples):,} "

@@ -3,8 +3,9 @@
 import contextlib
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _threads: ContextVar[int] = ContextVar("threads", default=1)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
@@ -76,15 +78,23 @@ def threaded_blas(size: int) -> contextlib.AbstractContextManager[Any]:
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map on threads, in order. Keep the items short: Ctrl-C takes effect between them."""
+    """Map on threads, in order. Ctrl-C takes effect between items, or at `stop_if_abandoned`."""
     items = list(items)
     if thread_count() == 1 or len(items) == 1:
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(thread_count())
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(thread_count(), initializer=_abandoned.set, initargs=(abandoned,))
     try:
         return list(pool.map(function, items))
     finally:
+        abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """For a long item of `parallel_map` to call often, as Ctrl-C reaches only the main thread."""
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise CancelledError
 
 
 def available_memory() -> int:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .duality import ratio
 from .lowrank import SparseLowRank
-from .resources import parallel_map, thread_count
+from .resources import parallel_map, stop_if_abandoned, thread_count
 
 # Multiples of a sample's mean sum of squares, tried from the strongest down.
 _PENALTIES = 4.0 ** np.arange(3, -6, -1)
@@ -91,6 +91,7 @@ def _conjugate_gradients(
         if not (active := size > goal).any():
             fitted = X @ C
             return C.T, (fitted + dots(Y - fitted, mask) / sizes).T
+        stop_if_abandoned()
         image = normal(direction)
         length = ratio(size * active, dots(direction, image))
         C += length * direction

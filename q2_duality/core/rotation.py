@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from .messages import warn
+from .resources import stop_if_abandoned
 
 _MEMORY = 12
 _MOST_STEPS = 20000
@@ -50,6 +51,7 @@ def maximise_r_squared(N: np.ndarray, sigma: np.ndarray, start: np.ndarray) -> O
     history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_MEMORY)
     steps = 0
     while steps < _MOST_STEPS:
+        stop_if_abandoned()
         # Gauss-Newton curvature of turning each pair of columns in their plane.
         curvature = np.zeros((r, r))
         curvature[:, :d] = 2 * np.outer(spread, slope**2)

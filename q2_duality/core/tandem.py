@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .resources import stop_if_abandoned
+
 _MEMORY = 10
 _MOST_STEPS = 5000
 
@@ -26,6 +28,7 @@ def orthogonal_factor(M: np.ndarray) -> np.ndarray:
     steps: list[np.ndarray] = []
     best = -np.inf
     for _ in range(_MOST_STEPS):
+        stop_if_abandoned()
         V = polar(M * D)
         image = np.einsum("ij,ij->j", M, V)
         if np.abs(image - D).max() < 1e-11:

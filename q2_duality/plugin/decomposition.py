@@ -1,10 +1,11 @@
-"""The actions `decompose`, `explain` and `pcoa`."""
+"""The actions `decompose`, `ordinate`, `explain` and `pcoa`."""
 
 import biom
 import qiime2
 import skbio
 from q2_types.distance_matrix import LSMatFormat
 from q2_types.ordination import PCoAResults
+from q2_types.tree import NewickFormat
 from qiime2.plugin import Plugin
 
 import q2_duality as api
@@ -24,6 +25,7 @@ from .signatures import (
     parameters,
     signature,
 )
+from .tree_reader import read_phylogeny
 
 LOADING_PARAMETERS = (
     "number_of_dimensions",
@@ -34,6 +36,13 @@ LOADING_PARAMETERS = (
     "subject",
     "random_seed",
     "threads",
+)
+ORDINATE_PARAMETERS = (
+    *LOADING_PARAMETERS,
+    "correction",
+    "sampling_depth",
+    "iterations",
+    "landmarks",
 )
 
 
@@ -60,6 +69,43 @@ def decompose(
         pseudocount,
         as_series(subject),
         correction,
+        random_seed,
+        threads,
+    )
+    return fitted(model)
+
+
+def ordinate(
+    table: biom.Table,
+    metric: str,
+    phylogeny: NewickFormat = None,
+    number_of_dimensions: int = 3,
+    fitted_dimensions: int | None = None,
+    method: str = "orthogonal-decomposition",
+    transform: str = "auto",
+    pseudocount: float | None = None,
+    subject: qiime2.CategoricalMetadataColumn = None,
+    correction: str = "none",
+    sampling_depth: int | None = None,
+    iterations: int = 100,
+    landmarks: int | None = None,
+    random_seed: int = 0,
+    threads: int | None = None,
+) -> Fitted:
+    model = api.ordinate(
+        table,
+        metric,
+        read_phylogeny(phylogeny),
+        number_of_dimensions,
+        fitted_dimensions,
+        method,
+        transform,
+        pseudocount,
+        as_series(subject),
+        correction,
+        sampling_depth,
+        iterations,
+        landmarks,
         random_seed,
         threads,
     )
@@ -131,6 +177,26 @@ def register(plugin: Plugin) -> None:
             inputs("table", "distance_matrix"),
             parameters(*LOADING_PARAMETERS, "correction"),
             FITTED_OUTPUTS,
+        ),
+    )
+    plugin.methods.register_function(
+        function=ordinate,
+        name="From a table and tree straight to the biplot",
+        description=(
+            "Computes the distances, averaged over rarefactions if you give a sampling depth, and "
+            "does what `decompose` does, without ever writing a distance matrix. The transform "
+            "follows the metric. The model records the metric, the rarefaction settings and the "
+            "ids of dropped samples, so `project` can place new samples exactly."
+        ),
+        citations=[CITATIONS["gower1966"], CITATIONS["lozupone2005"]],
+        examples={
+            "rarefied_unifrac": example(
+                "ordinate", "table", "phylogeny", metric="unweighted_unifrac", sampling_depth=1000
+            ),
+            "bray_curtis": example("ordinate", "table", metric="braycurtis"),
+        },
+        **signature(
+            inputs("table", "phylogeny"), parameters("metric", *ORDINATE_PARAMETERS), FITTED_OUTPUTS
         ),
     )
     plugin.methods.register_function(

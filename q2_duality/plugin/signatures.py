@@ -43,8 +43,8 @@ _PARAMETERS: Described = {
     "transform": (
         Str % Choices("auto", *TRANSFORMS),
         "How the table is transformed; it should suit the distance. 'auto' takes the metric's own "
-        "where that is known or recognised; otherwise presence/absence if that predicts held-out samples "
-        "clearly better, as for unweighted UniFrac, and relative abundance if not.",
+        "where that is known or recognised; otherwise presence/absence if that predicts held-out "
+        "samples clearly better, as for unweighted UniFrac, and relative abundance if not.",
     ),
     "pseudocount": (
         Float % Range(0, None),
@@ -69,6 +69,11 @@ _PARAMETERS: Described = {
         "Jaccard and unweighted UniFrac need it when depths differ. 0 declines rarefaction.",
     ),
     "iterations": (Int % Range(1, None), "How many rarefactions are averaged."),
+    "landmarks": (
+        Int % Range(3, None),
+        "For tens of thousands of samples: fit the axes on this many (2000 suits most studies) and "
+        "place the rest. The result is approximate, and states its measured error.",
+    ),
     "random_seed": (Int % Range(0, None), "Seeds every random draw, so a rerun is the same."),
     "threads": (Int % Range(1, None), "How many threads to use. By default, every usable core."),
 }
