@@ -2,6 +2,7 @@
 
 from itertools import product
 from numbers import Real
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,7 @@ def bootstrap(
         folds, subjects = assign_folds(ids, subject, random_seed), subject_codes(ids, subject)
         gower = Gower.of_square(square, ids, correction)
         model = decompose_gower("decompose", counts, gower, request, folds, {})
-        assert (loadings := model.loadings) is not None
+        loadings = cast(pd.DataFrame, model.loadings)
         settings, axes = model.settings, model.samples.columns
         X = Transform(settings["transform"], settings["pseudocount"])(counts).centred()
         resampler = Resampler(gower.dense(), X, model.samples.to_numpy(), method, request.fitted)

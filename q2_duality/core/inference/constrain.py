@@ -1,8 +1,7 @@
 """Distance-based redundancy analysis with duality loadings and permutation tests."""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from ..transform import Transform
 from .design import Design, Names, without
 from .permutation import WITHIN, Scheme, changing_subjects
 from .redundancy import held_out_r_squared, less_fitted, redundancy_axes
-from .significance import distance_p_value, feature_tests
+from .significance import distance_p_value, feature_tests, sums_of_squares
 
 _FEW_ARRANGEMENTS = 100
 
@@ -110,7 +109,7 @@ def constrain(
             for scheme in schemes
         ]
         columns = {name: values for _, each in results for name, values in each.items()}
-        assert (loadings := model.loadings) is not None
+        loadings = cast(pd.DataFrame, model.loadings)
         return replace(
             model,
             loadings=loadings.join(pd.DataFrame(columns, loadings.index)),
@@ -163,20 +162,16 @@ def _ordinate(
     return replace(model, distance_reference=gower.reference(folds, weights)), X
 
 
-def _sums_of_squares(gower: Gower, V: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", V, gower.times(V))
-
-
 def _inertia(gower: Gower, design: Design) -> dict[str, float]:
     """The distances' sum of squares, and its three parts."""
-    squares = _sums_of_squares(gower, design.basis)
+    squares = sums_of_squares(gower, design.basis)
     covariates, variables = map(np.sum, np.split(squares, [design.covariate_basis.shape[1]]))
     residual = gower.trace - covariates - variables
     if residual <= 1e-12 * gower.trace:
         raise ValueError(
             f"The variables and covariates leave no variation among the {len(design.samples):,} "
             "samples, so there is nothing to test them against. Use fewer columns, check that "
-            "replicates are not copies, or set `correction` if the distances are far from Euclidean."
+            "replicates are not copies, or set `correction` if many eigenvalues are negative."
         )
     parts = {"covariates": covariates, "variables": variables, "residual": residual}
     return {"total": gower.trace} | {name: float(part) for name, part in parts.items()}
@@ -192,9 +187,9 @@ def _test(
     random_seed: int,
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """One variable's row in the table of tests, and its columns in the loadings."""
-    name, squares = scheme.variable.name, partial(_sums_of_squares, gower)
+    name = scheme.variable.name
     margin = design.margins[name]
-    df, explained = margin.shape[1], float(squares(margin).sum())
+    df, explained = margin.shape[1], float(sums_of_squares(gower, margin).sum())
     features = feature_tests(X, scheme, permutations, random_seed)
     test = {
         "variable": name,
@@ -202,7 +197,7 @@ def _test(
         "sum_of_squares": explained,
         "r_squared": explained / gower.trace,
         "pseudo_f": explained / df / (residual / design.residual_df),
-        "p_value": distance_p_value(squares, gower.trace, scheme, permutations, random_seed),
+        "p_value": distance_p_value(gower, scheme, permutations, random_seed),
         "permutations": permutations,
         "scheme": scheme.name,
         "feature_permutations": features.permutations,

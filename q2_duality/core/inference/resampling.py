@@ -31,7 +31,7 @@ class Resampler:
     fitted_dimensions: int
 
     def refit(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The loadings W, on axes matched to the reported ones, and the contributions of a replicate.
+        """A replicate's loadings W, on axes matched to the reported ones, and contributions.
 
         A sample drawn c times is one row scaled by √c, which gives the same fit from a smaller
         matrix. Weights add up to the size of the study, because W grows with it.

@@ -4,20 +4,18 @@ Both permute the residuals of the reduced model. Their statistic is the partial 
 permutations as F does: the variable's sum of squares over what the reduced model leaves.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from ..gower import Gower
 from ..lowrank import SparseLowRank
 from ..resources import parallel_map, progress
 from .design import ALIASED, without
 from .permutation import Scheme
-
-# The diagonal of V'GV, for the Gower matrix G and an (n, k) array V.
-SumsOfSquares = Callable[[np.ndarray], np.ndarray]
 
 # A feature is settled once this many permutations have been as extreme (Besag & Clifford 1991).
 ENOUGH_EXCEEDANCES = 20
@@ -38,10 +36,14 @@ def _needed(observed: np.ndarray, total: np.ndarray) -> np.ndarray:
     return observed * total - _TIE * np.abs(total)
 
 
-def distance_p_value(
-    squares: SumsOfSquares, trace: float, scheme: Scheme, permutations: int, random_seed: int
-) -> float:
+def sums_of_squares(gower: Gower, V: np.ndarray) -> np.ndarray:
+    """The diagonal of V'GV."""
+    return np.einsum("ij,ij->j", V, gower.times(V))
+
+
+def distance_p_value(gower: Gower, scheme: Scheme, permutations: int, random_seed: int) -> float:
     """The p-value of the variable's pseudo-F (McArdle & Anderson 2001)."""
+    squares = partial(sums_of_squares, gower)
     units, (size, width), reduced = scheme.units, scheme.basis.shape, scheme.reduced.shape[1]
 
     def summed(rows: sparse.csr_matrix) -> float:
@@ -49,9 +51,9 @@ def distance_p_value(
         return sum(squares(rows[i : i + _COLUMNS_AT_ONCE].toarray().T).sum() for i in starts)
 
     fitted = squares(units.T @ scheme.basis)
-    total = trace if size == units.shape[1] else summed(units)
+    total = gower.trace if size == units.shape[1] else summed(units)
     total -= summed(scheme.block_basis @ units) + fitted[:reduced].sum()
-    if total <= _TIE * trace:  # the units do not differ once the other terms are removed
+    if total <= _TIE * gower.trace:  # the units do not differ once the other terms are removed
         return 1.0
     observed = fitted[reduced:].sum() / total
     weights = np.where(np.arange(width) < reduced, observed, 1)
@@ -127,10 +129,8 @@ class _Residuals:
 
         bases = self.scheme.permuted_bases(len(numbers), (random_seed, 1, numbers.start))
         left_bases = self.left.T @ bases.reshape(len(bases), -1)
-        reduced = self.scheme.reduced.shape[1]
-        return exceedances(
-            features, *self.stored, self.right, bases, left_bases, reduced, self.observed, self.needed
-        )  # fmt: skip
+        comparison = self.scheme.reduced.shape[1], self.observed, self.needed
+        return exceedances(features, *self.stored, self.right, bases, left_bases, *comparison)
 
     def directions(self, features: np.ndarray) -> np.ndarray:
         """The sign of a slope or of a second level's effect; of more, the highest, from 1."""
