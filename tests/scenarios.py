@@ -5,13 +5,16 @@ is planted.
 """
 
 import functools
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import skbio
 from scipy import stats
 from support import load_frame, load_metadata, proportions, scipy_distances
 
+from q2_duality import DualityWarning, bootstrap, decompose
 from q2_duality.core.folds import subject_codes
 from q2_duality.core.gower import Gower
 from q2_duality.core.inference.design import Design
@@ -34,10 +37,6 @@ class Simulated:
 
     frame: pd.DataFrame
     metadata: pd.DataFrame
-
-    def naive(self):
-        """As an analyst who ignores the confounder and the hosts would see it."""
-        return replace(self, metadata=self.metadata[["x"]])
 
     @functools.cached_property
     def scheme(self):
@@ -78,7 +77,7 @@ def confounded(rng, features):
     frame, metadata = real_study("global-gut", features, "COUNTRY")
     rows = rng.choice(len(frame), 100, replace=False)
     z = metadata["COUNTRY"].iloc[rows]
-    x = _groups(np.where(z.str.contains("America"), 0.3, 0.7), rng)
+    x = _groups(np.where(z.str.contains("America"), 0.5, 0.15), rng)
     return Simulated(frame.iloc[rows], pd.DataFrame({"x": x, "z": z}))
 
 
@@ -127,7 +126,6 @@ def error_rates(scenario, studies, features):
         rows.append(
             {
                 "distances": study.distance_p_value(seed) <= 0.05,
-                "naive": study.naive().distance_p_value(seed) <= 0.05,
                 "features": np.mean(tests.p_values[present] <= 0.05),
                 "any discovery": np.any(tests.q_values <= 0.05),
             }
@@ -135,17 +133,27 @@ def error_rates(scenario, studies, features):
     return pd.DataFrame(rows).mean()
 
 
-def plant(study, rng, count=20, fold=4):
-    """Raise half of `count` common features in the cases and lower the rest.
+def naive_error_rate(scenario, studies, features):
+    """The same for the distances, if the confounder and the hosts are ignored."""
+    return np.mean(
+        [
+            replace(study, metadata=study.metadata[["x"]]).distance_p_value(seed) <= 0.05
+            for seed, study, _ in simulated(scenario, studies, features)
+        ]
+    )
 
-    Their total is kept, so that no other feature's relative abundance changes.
+
+def plant(study, rng):
+    """In the cases, ten common features lose most of their reads to ten others.
+
+    No other feature's relative abundance changes, so the rest stay truly null.
     """
     values, cases = study.frame.to_numpy().copy(), (study.metadata["x"] == "case").to_numpy()
-    planted = rng.choice(np.argsort(-(values > 0).sum(axis=0), kind="stable")[:50], count, False)
-    before = values[np.ix_(cases, planted)]
-    after = before * np.resize([fold, 1 / fold], count)
-    scale = before.sum(axis=1) / np.maximum(after.sum(axis=1), 1e-300)
-    values[np.ix_(cases, planted)] = after * scale[:, None]
+    planted = rng.choice(np.argsort(-(values > 0).sum(axis=0), kind="stable")[:50], 20, False)
+    lowered, raised = np.ix_(cases, planted[:10]), np.ix_(cases, planted[10:])
+    moved = 0.75 * values[lowered]
+    values[lowered] -= moved
+    values[raised] += moved
     frame = pd.DataFrame(values, study.frame.index, study.frame.columns)
     return replace(study, frame=frame), np.isin(np.arange(values.shape[1]), planted)
 
@@ -167,4 +175,46 @@ def discovery_rates(scenario, studies, features):
             found, true = values <= 0.05, planted[present]
             rows.append((name, (found & ~true).sum() / max(found.sum(), 1), found[true].mean()))
     rates = pd.DataFrame(rows, columns=["test", "false discoveries", "power"])
-    return rates.groupby("test", sort=False).mean()
+    by_test = rates.groupby("test", sort=False)
+    return by_test.mean().assign(error=by_test["false discoveries"].sem())
+
+
+def coverage(name, host, drawn, studies, replicates, **settings):
+    """How often 90% intervals hold the true value, for the ten leading features.
+
+    Up to 1,500 real samples are the population, and a study draws `drawn` of them, or of their
+    hosts. Returns one row per study; an axis that was not marked distinct is blank.
+    """
+    frame, metadata = real_study(name, 150, *[host] if host else [])
+    frame = frame.sample(min(len(frame), 1500), random_state=0)
+    codes = subject_codes(frame.index, metadata.get(host))
+    distances, settings = scipy_distances(frame, "braycurtis"), settings | {"transform": "none"}
+    truth, rows = decompose(frame, distances, **settings).loadings, []
+    for seed in range(studies):
+        hosts = np.random.default_rng(seed).integers(codes.max() + 1, size=drawn)
+        subject, taken = np.nonzero(hosts[:, None] == codes)
+        ids = [f"s{i}" for i in range(len(taken))]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DualityWarning)
+            found = bootstrap(
+                frame.iloc[taken].set_axis(ids),
+                skbio.DistanceMatrix(distances.data[np.ix_(taken, taken)], ids),
+                replicates,
+                subject=pd.Series(subject, ids),
+                random_seed=seed,
+                **settings,
+            )
+        rows.append(_covered(found, truth, len(taken) / len(frame)))
+    return pd.DataFrame(rows)
+
+
+def _covered(found, truth, fraction):
+    covered = {}
+    for column in truth.filter(regex="^axis|contribution"):
+        true = truth[column]
+        if column != "contribution":  # loadings grow with the study, and their sign is arbitrary
+            true = true * np.sqrt(fraction) * np.sign(true @ found[column])
+        inside = true.between(found[f"{column}_low"], found[f"{column}_high"])
+        distinct = column == "contribution" or found[f"{column}_distinct"].all()
+        covered[column] = inside[true.abs().nlargest(10).index].mean() if distinct else np.nan
+    return covered

@@ -18,8 +18,8 @@ from ..table import TableLike, as_table
 from ..transform import Transform
 from .resampling import Resampler, draw_counts
 
-# Equal eigenvalues seem this many standard errors apart in about 1% of studies.
-DISTINCT_SEPARATION = 3
+# Equal eigenvalues seem this many standard errors apart in under 5% of studies.
+DISTINCT_SEPARATION = 2.5
 _LARGEST_SEPARATION = 1000
 _FEW_SUBJECTS = 20
 
@@ -92,10 +92,9 @@ def bootstrap(
     columns = {}
     for name, values in zip([*axes, "contribution"], refits):
         columns[name] = loadings[name].to_numpy()
-        columns[f"{name}_low"], columns[f"{name}_high"] = _interval(
-            columns[name], values, confidence
-        )
-    columns["top_frequency"] = _top_frequency(refits[-1], top_n, counts.features)
+        ends = _interval(columns[name], values, confidence)
+        columns[f"{name}_low"], columns[f"{name}_high"] = ends if name in axes else ends.clip(0, 1)
+    columns["top_frequency"] = _top_frequency(refits[-1], top_n)
     constants = {"confidence": float(confidence), "top_n": int(top_n)}
     for axis, gap in zip(axes, separation.min(axis=1)):
         constants |= {
@@ -123,13 +122,21 @@ def _refits(
 
 
 def _interval(estimate: np.ndarray, refits: np.ndarray, confidence: float) -> np.ndarray:
+    """The percentile interval, extended on one side to take in the bias-corrected one.
+
+    Loadings shrink in a sample, and again in a replicate, so percentiles alone fall short. The
+    bootstrap's measure of that bias is too rough to move the other end as well.
+    """
     tail = (1 - confidence) / 2
-    return np.quantile(refits, [tail, 1 - tail], axis=0, method="weibull")
+    low, high = np.quantile(refits, [tail, 1 - tail], axis=0, method="weibull")
+    shift = 2 * (estimate - refits.mean(axis=0))
+    return np.array([low + shift.clip(max=0), high + shift.clip(min=0)])
 
 
-def _top_frequency(contributions: np.ndarray, top_n: int, features: pd.Index) -> np.ndarray:
+def _top_frequency(contributions: np.ndarray, top_n: int) -> np.ndarray:
     """How often each feature is in the top N. Features that tie for the last places share them."""
-    places, wins = min(top_n, len(features)), np.zeros(len(features))
+    wins = np.zeros(contributions.shape[1])
+    places = min(top_n, len(wins))
     for values in contributions:
         last, tie = np.partition(values, -places)[-places], 1e-10 * values.max()
         above, tied = values > last + tie, np.abs(values - last) <= tie

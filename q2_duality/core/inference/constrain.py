@@ -105,7 +105,7 @@ def constrain(
         }
         model, X = _ordinate(counts, gower, design, request, folds, settings)
         results = [
-            _test(X, gower, design, scheme, inertia["residual"], int(permutations), random_seed)
+            _test(X, gower, scheme, inertia["residual"], int(permutations), random_seed)
             for scheme in schemes
         ]
         columns = {name: values for _, each in results for name, values in each.items()}
@@ -180,14 +180,13 @@ def _inertia(gower: Gower, design: Design) -> dict[str, float]:
 def _test(
     X: SparseLowRank,
     gower: Gower,
-    design: Design,
     scheme: Scheme,
     residual: float,
     permutations: int,
     random_seed: int,
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """One variable's row in the table of tests, and its columns in the loadings."""
-    name = scheme.variable.name
+    design, name = scheme.design, scheme.variable.name
     margin = design.margins[name]
     df, explained = margin.shape[1], float(sums_of_squares(gower, margin).sum())
     features = feature_tests(X, scheme, permutations, random_seed)

@@ -13,6 +13,7 @@ FREE, WITHIN, BETWEEN = "free", "within subjects", "between subjects"
 
 # A mean of more samples varies less, so subjects change places only with ones of about their size.
 SIZE_RATIO = 1.25
+_ENOUGH_ARRANGEMENTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +30,16 @@ class Scheme:
 
     Attributes
     ----------
-    units : (u, n) CSR matrix that averages samples into units, which are in order of block
-    blocks : (u,) array
+    unit_of : (n,) array, each sample's unit
+    blocks : (u,) array, each unit's block, in increasing order
     reduced : (u, r) orthonormal basis of the other terms, centred within blocks
     columns : (u, c) array, what is left of the variable's columns given the blocks and those
     """
 
     name: str
+    design: Design
     variable: Term
-    units: sparse.csr_matrix
+    unit_of: np.ndarray
     blocks: np.ndarray
     reduced: np.ndarray
     columns: np.ndarray
@@ -48,13 +50,22 @@ class Scheme:
         sizes = np.bincount(subjects)
         by_id = np.argsort(np.argsort(design.samples.to_numpy()))
         if sizes.max() == 1:
-            name, unit_of, block_of = FREE, by_id, np.zeros_like(subjects)
+            scheme = cls._posed(FREE, design, variable, by_id, np.zeros_like(subjects))
         elif changing_subjects(variable, subjects):
-            name, unit_of, block_of = WITHIN, by_id, subjects
+            scheme = cls._posed(WITHIN, design, variable, by_id, subjects)
         else:
-            name, unit_of, block_of = BETWEEN, subjects, _size_classes(sizes)[subjects]
+            scheme = cls._posed(BETWEEN, design, variable, subjects, _size_classes(sizes)[subjects])
+        scheme._check_valid()
+        return scheme
+
+    @classmethod
+    def _posed(
+        cls, name: str, design: Design, variable: Term, unit_of: np.ndarray, block_of: np.ndarray
+    ) -> "Scheme":
+        """From a number for each sample's unit and one for its block."""
+        block_of = np.unique(block_of, return_inverse=True)[1]
         _, first, unit_of = np.unique(
-            block_of * len(subjects) + unit_of, return_index=True, return_inverse=True
+            block_of * len(unit_of) + unit_of, return_index=True, return_inverse=True
         )
         units, blocks = _averaging(unit_of), block_of[first]
 
@@ -64,9 +75,36 @@ class Scheme:
 
         reduced = span(centred(design.stacked(design.others(variable))))
         columns = without(reduced, centred(variable.columns))
-        scheme = cls(name, variable, units, blocks, reduced, columns)
-        scheme._check_valid(design)
-        return scheme
+        return cls(name, design, variable, unit_of, blocks, reduced, columns)
+
+    def stratified(self) -> "Scheme":
+        """This scheme within the levels of the categorical term most related to the variable.
+
+        A sparse feature's variance follows its mean, so residuals from a group that has it and
+        one that lacks it are not exchangeable. Mixing them raises the false discovery rate.
+        """
+        own = span(self.variable.columns)
+        terms = [
+            term
+            for term in self.design.others(self.variable)
+            if term.levels and not changing_subjects(term, self.unit_of)
+        ]
+        if self.name == WITHIN or not terms:
+            return self
+        term = max(terms, key=lambda t: (np.sum((own.T @ span(t.columns)) ** 2).round(9), t.name))
+        block_of = self.blocks[self.unit_of] * len(term.levels) + term.values
+        finer = self._posed(self.name, self.design, self.variable, self.unit_of, block_of)
+        usable = finer.margin.shape == self.margin.shape and finer.residual_df > 0
+        return finer if usable and finer.arrangements >= _ENOUGH_ARRANGEMENTS else self
+
+    @cached_property
+    def units(self) -> sparse.csr_matrix:
+        """The (u, n) matrix that averages samples into units."""
+        return _averaging(self.unit_of)
+
+    @property
+    def residual_df(self) -> int:
+        return len(self.blocks) - (self.blocks[-1] + 1) - self.basis.shape[1]
 
     @cached_property
     def margin(self) -> np.ndarray:
@@ -86,7 +124,7 @@ class Scheme:
     @property
     def arrangements(self) -> float:
         """How many distinct ways the variable's values can be dealt within the blocks."""
-        values = self.variable.values[self.units.indices[self.units.indptr[:-1]]]
+        values = self.variable.values[np.unique(self.unit_of, return_index=True)[1]]
         cells = np.unique(np.column_stack([self.blocks, values]), axis=0, return_counts=True)[1]
         log = special.gammaln(np.bincount(self.blocks) + 1).sum() - special.gammaln(cells + 1).sum()
         return float(np.exp(min(log, 700)))
@@ -106,8 +144,8 @@ class Scheme:
     def _block_starts(self) -> np.ndarray:
         return np.searchsorted(self.blocks, self.blocks)
 
-    def _check_valid(self, design: Design) -> None:
-        name = self.variable.name
+    def _check_valid(self) -> None:
+        design, name = self.design, self.variable.name
         others = [term.name for term in design.others(self.variable)]
         given = f", given the {listed(others, 'other column')}" if others else ""
         if self.margin.shape[1] < design.margins[name].shape[1]:
@@ -124,7 +162,7 @@ class Scheme:
                 f"but such subjects do not differ enough in it{given}. Keep the same number of "
                 "samples from each subject, or use fewer columns."
             )
-        if len(self.blocks) - (self.blocks[-1] + 1) - self.basis.shape[1] < 1:
+        if self.residual_df < 1:
             unit = "sample" if self.name == WITHIN else "subject"
             raise ValueError(
                 f"No permutation is valid for {name!r}. It must be tested {self.name}, where the "

@@ -1,0 +1,50 @@
+"""Error rates, power and coverage of `constrain` and `bootstrap`, simulated from real tables."""
+
+import numpy as np
+from harness import report
+from scenarios import SCENARIOS, coverage, discovery_rates, error_rates, naive_error_rate
+
+NULL_STUDIES, PLANTED_STUDIES, FEATURES = 400, 150, 200
+# The study, the column of its hosts, and how many samples or hosts are drawn from it.
+POPULATIONS = [("global-gut", None, 200), ("hmp-v35", None, 200), ("hmp-v35", "hostsubjectid", 40)]
+
+
+def type_one_error(scenario):
+    rates = error_rates(scenario, NULL_STUDIES, FEATURES)
+    margin = 1.96 * np.sqrt(0.05 * 0.95 / NULL_STUDIES)
+    naive = naive_error_rate(scenario, 50, FEATURES)
+    report(
+        f"type I error on the distances, {scenario}",
+        f"{rates['distances']:.1%} ({naive:.0%} without covariate and subject)",
+        f"5% ± {margin:.1%}",
+        abs(rates["distances"] - 0.05) <= margin,
+    )
+    report(
+        f"type I error per feature, {scenario}",
+        f"{rates['features']:.1%} (any q ≤ 0.05 in {rates['any discovery']:.1%} of studies)",
+    )
+
+
+def discoveries(scenario):
+    for test, rates in discovery_rates(scenario, PLANTED_STUDIES, FEATURES).iterrows():
+        false, power, error = rates
+        verdict = () if test == "Wilcoxon" else ("FDR ≤ 5%", false <= 0.05)
+        figures = f"FDR {false:.1%} (SE {error:.1%}), power {power:.0%}"
+        report(f"planted features, {scenario}, {test}", figures, *verdict)
+
+
+def intervals(name, host, drawn):
+    covered = coverage(name, host, drawn, studies=30, replicates=100)
+    case = f"coverage, {drawn} {'hosts' if host else 'samples'} of {name}"
+    axes = covered.drop(columns="contribution")
+    for what, shares in [("distinct axes", axes), ("contributions", covered[["contribution"]])]:
+        share, error = np.nanmean(shares), shares.mean(axis=1).sem()
+        report(f"{case}, {what}", f"{share:.1%} (SE {error:.1%})", "85-95%", 0.85 <= share <= 0.95)
+
+
+if __name__ == "__main__":
+    for scenario in SCENARIOS:
+        type_one_error(scenario)
+        discoveries(scenario)
+    for population in POPULATIONS:
+        intervals(*population)

@@ -1,0 +1,90 @@
+"""Speed and memory of `constrain` and `bootstrap`."""
+
+import tracemalloc
+import warnings
+
+import numpy as np
+from harness import compare, report, timed
+from scipy import stats
+from support import load_frame, load_metadata, proportions, run_r
+
+from q2_duality import DualityWarning, average_distance, bootstrap, constrain, decompose
+from q2_duality.core.table import as_table
+
+
+def study(name, columns=(), samples=None):
+    """Counts, their Bray-Curtis distances and complete metadata."""
+    frame, metadata = load_frame(name), load_metadata(name).to_dataframe()[list(columns)].dropna()
+    frame = frame.loc[frame.index.intersection(metadata.index)]
+    frame = frame.sample(samples or len(frame), random_state=0)
+    frame = frame.loc[:, frame.any()]
+    distances = average_distance(proportions(frame), metric="braycurtis", sampling_depth=0)
+    return frame, distances, metadata.loc[frame.index]
+
+
+def against_adonis2(name, columns, samples=None):
+    """Our whole call, loadings and feature tests included, against the global tests alone."""
+    frame, distances, metadata = study(name, columns, samples)
+    table = as_table(frame)
+    ours, model = timed(lambda: constrain(table, distances, metadata, columns))
+    script = f"""
+        d <- as.dist(d)
+        seconds <- system.time(fit <- adonis2(d ~ {" + ".join(columns)}, m, by="margin"))[[3]]
+        cbind(seconds, f=fit$F[1:ncol(m)])
+    """
+    peer = run_r("vegan", script, d=distances.to_data_frame(), m=metadata)
+    np.testing.assert_allclose([test["pseudo_f"] for test in model.statistics["tests"]], peer["f"])
+    case = f"constrain, {name}, {len(frame):,} samples, {' + '.join(columns)}"
+    compare(case, ours, peer["seconds"].iloc[0], "adonis2", 10 if samples else None)
+
+
+def against_scipy(name, column):
+    """scipy's time is proportional to the permutations, so it is measured at 999 and scaled."""
+    frame, distances, metadata = study(name, [column])
+    table = as_table(frame)
+    ours, model = timed(
+        lambda: constrain(table, distances, metadata, column, transform="relative-abundance")
+    )
+    groups = [group.to_numpy() for _, group in proportions(frame).groupby(metadata[column])]
+
+    def between(*groups, axis):  # orders permutations as F does, at the least cost
+        return sum(group.sum(axis) ** 2 / group.shape[axis] for group in groups)
+
+    options = {"vectorized": True, "n_resamples": 999, "batch": 10, "alternative": "greater"}
+    peer, _ = timed(lambda: stats.permutation_test(groups, between, **options), repeats=1)
+    used = model.statistics["tests"][0]["feature_permutations"]
+    case = f"constrain, {name}, {column}, up to {used:,} permutations of {frame.shape[1]:,} features"
+    compare(case, ours, peer, "scipy, 999 permutations")
+    compare(case, ours, peer * used / 999, "scipy, scaled to as many", 20)
+
+
+def against_decompose(name, samples=None):
+    frame, distances, _ = study(name, samples=samples)
+    table = as_table(frame)
+    for transform in ("auto", "relative-abundance"):
+        once, _ = timed(lambda t=transform: decompose(table, distances, transform=t))
+        ours, _ = timed(lambda t=transform: bootstrap(table, distances, transform=t), repeats=1)
+        case = f"200 bootstraps, {name}, {len(frame):,} samples, {transform}"
+        compare(case, ours, 200 * once, "200 x decompose", 2)
+
+
+def memory(name, column):
+    frame, distances, metadata = study(name, [column])
+    table, peaks = as_table(frame), []
+    for permutations in (999, 49_999):
+        tracemalloc.start()
+        constrain(table, distances, metadata, column, None, permutations)
+        peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
+        tracemalloc.stop()
+    figures = f"{peaks[0]:.0f} MB, {peaks[1]:.0f} MB"
+    report("constrain at 999 and 49,999 permutations", figures, "flat", peaks[1] < 1.2 * peaks[0])
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", DualityWarning)
+    against_adonis2("hmp-v35", ["HMPbodysupersite"], 2000)
+    against_adonis2("ecam", ["delivery", "day_of_life"])
+    against_scipy("global-gut", "COUNTRY")
+    against_decompose("global-gut")
+    against_decompose("88-soils")
+    memory("global-gut", "COUNTRY")
