@@ -5,8 +5,12 @@ from harness import report
 from scenarios import SCENARIOS, coverage, discovery_rates, error_rates, naive_error_rate
 
 NULL_STUDIES, PLANTED_STUDIES, FEATURES = 400, 150, 200
-# The study, the column of its hosts, and how many samples or hosts are drawn from it.
-POPULATIONS = [("global-gut", None, 200), ("hmp-v35", None, 200), ("hmp-v35", "hostsubjectid", 40)]
+# The study, the metric, the column of its hosts, and how many samples or hosts are drawn from it.
+POPULATIONS = [
+    ("ecam", "jaccard", None, 200),
+    ("hmp-v35", "braycurtis", None, 200),
+    ("hmp-v35", "braycurtis", "hostsubjectid", 40),
+]
 
 
 def type_one_error(scenario):
@@ -33,9 +37,9 @@ def discoveries(scenario):
         report(f"planted features, {scenario}, {test}", figures, *verdict)
 
 
-def intervals(name, host, drawn):
-    covered = coverage(name, host, drawn, studies=30, replicates=100)
-    case = f"coverage, {drawn} {'hosts' if host else 'samples'} of {name}"
+def intervals(name, metric, host, drawn):
+    covered = coverage(name, metric, host, drawn, studies=30, replicates=100)
+    case = f"coverage, {drawn} {'hosts' if host else 'samples'} of {name}, {metric}"
     axes = covered.drop(columns="contribution")
     for what, shares in [("distinct axes", axes), ("contributions", covered[["contribution"]])]:
         share, error = np.nanmean(shares), shares.mean(axis=1).sem()

@@ -53,7 +53,9 @@ def against_scipy(name, column):
     options = {"vectorized": True, "n_resamples": 999, "batch": 10, "alternative": "greater"}
     peer, _ = timed(lambda: stats.permutation_test(groups, between, **options), repeats=1)
     used = model.statistics["tests"][0]["feature_permutations"]
-    case = f"constrain, {name}, {column}, up to {used:,} permutations of {frame.shape[1]:,} features"
+    case = (
+        f"constrain, {name}, {column}, up to {used:,} permutations of {frame.shape[1]:,} features"
+    )
     compare(case, ours, peer, "scipy, 999 permutations")
     compare(case, ours, peer * used / 999, "scipy, scaled to as many", 20)
 

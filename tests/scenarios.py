@@ -179,16 +179,17 @@ def discovery_rates(scenario, studies, features):
     return by_test.mean().assign(error=by_test["false discoveries"].sem())
 
 
-def coverage(name, host, drawn, studies, replicates, **settings):
+def coverage(name, metric, host, drawn, studies, replicates, **settings):
     """How often 90% intervals hold the true value, for the ten leading features.
 
     Up to 1,500 real samples are the population, and a study draws `drawn` of them, or of their
     hosts. Returns one row per study; an axis that was not marked distinct is blank.
     """
     frame, metadata = real_study(name, 150, *[host] if host else [])
-    frame = frame.sample(min(len(frame), 1500), random_state=0)
+    frame = frame[frame.any(axis=1)].sample(frac=1, random_state=0)[:1500]
+    frame = np.sign(frame) if metric == "jaccard" else frame
     codes = subject_codes(frame.index, metadata.get(host))
-    distances, settings = scipy_distances(frame, "braycurtis"), settings | {"transform": "none"}
+    distances, settings = scipy_distances(frame, metric), settings | {"transform": "none"}
     truth, rows = decompose(frame, distances, **settings).loadings, []
     for seed in range(studies):
         hosts = np.random.default_rng(seed).integers(codes.max() + 1, size=drawn)

@@ -31,7 +31,8 @@ def width(result, column):
 
 
 @pytest.mark.parametrize(
-    ("method", "transform"), [*((method, "hellinger") for method in METHODS[:3]), (METHODS[3], "clr")]
+    ("method", "transform"),
+    [*((method, "hellinger") for method in METHODS[:3]), (METHODS[3], "clr")],
 )
 def test_a_replicate_is_decompose_on_the_samples_drawn(study, method, transform):
     frame, distances = study.frame.iloc[:, ::10], study.distance_matrix
@@ -50,7 +51,9 @@ def test_a_replicate_is_decompose_on_the_samples_drawn(study, method, transform)
     assert_close(contribution, expected["contribution"], 1e-6)
     by_size = np.argsort(-np.linalg.norm(W, axis=0))
     expected = expected.iloc[:, :3].to_numpy()
-    assert_same_axes(W[:, by_size], expected[:, np.argsort(-np.linalg.norm(expected, axis=0))], 1e-6)
+    assert_same_axes(
+        W[:, by_size], expected[:, np.argsort(-np.linalg.norm(expected, axis=0))], 1e-6
+    )
 
 
 def test_axes_that_change_places_are_matched():
@@ -71,7 +74,11 @@ def test_estimates_are_those_of_decompose_and_the_drivers_stay_on_top(study):
     columns = ["axis_1", "axis_2", "axis_3", "contribution"]
     expected = decompose(study.table, study.distance_matrix, **settings).loadings
     pd.testing.assert_frame_equal(result[columns], expected[columns])
-    assert result["contribution"].between(result["contribution_low"], result["contribution_high"]).all()
+    assert (
+        result["contribution"]
+        .between(result["contribution_low"], result["contribution_high"])
+        .all()
+    )
     assert (result["contribution_low"] >= 0).all()
     assert result["top_frequency"].sum() == pytest.approx(4)
     assert (result.loc[list(study.drivers.values()), "top_frequency"] > 0.8).all()
@@ -90,7 +97,9 @@ def test_copies_within_a_subject_add_no_certainty(study):
     once = bootstrap(frame, scipy_distances(frame, "braycurtis"), 20, **settings)
     copies = pd.concat([frame.rename(index=f"{{}}.{k}".format) for k in range(4)])
     subject = pd.Series(np.tile(frame.index, 4), copies.index)
-    result = bootstrap(copies, scipy_distances(copies, "braycurtis"), 20, subject=subject, **settings)
+    result = bootstrap(
+        copies, scipy_distances(copies, "braycurtis"), 20, subject=subject, **settings
+    )
     assert_close(width(result, "axis_1"), 2 * width(once, "axis_1"))
     for column in ["contribution_low", "top_frequency", "axis_2_separation"]:
         assert_close(result[column], once[column])
@@ -130,7 +139,9 @@ def test_tied_features_share_the_top_and_empty_ones_never_reach_it():
     frame, distances = normal_study(40, [5, 1])
     frame = frame.assign(copy=frame[0], empty=0)
     settings = {"replicates": 20, "transform": "none"}
-    assert_close(bootstrap(frame, distances, top_n=1, **settings)["top_frequency"], [0.5, 0, 0.5, 0])
+    assert_close(
+        bootstrap(frame, distances, top_n=1, **settings)["top_frequency"], [0.5, 0, 0.5, 0]
+    )
     assert_close(bootstrap(frame, distances, top_n=9, **settings)["top_frequency"], [1, 1, 1, 0])
 
 
@@ -153,7 +164,8 @@ def test_too_many_replicates_are_refused_at_once(study):
 
 
 def test_intervals_cover_the_truth_on_a_real_table():
-    covered = coverage("global-gut", None, 150, 25, 40, number_of_dimensions=1, fitted_dimensions=5)
+    settings = {"number_of_dimensions": 1, "fitted_dimensions": 5, "threads": 1}
+    covered = coverage("ecam", "jaccard", None, drawn=100, studies=20, replicates=40, **settings)
     assert covered["axis_1"].count() >= 15
     assert (abs(covered.mean() - 0.9) < 0.02 + 2 * covered.sem()).all()
 

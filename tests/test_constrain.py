@@ -252,7 +252,9 @@ def test_features_with_nothing_to_test_do_not_count_as_tests(study):
     loadings = fit(study, "diet", "age", table=table, transform="none").loadings
     columns = ["direction_diet", "p_value_diet", "q_value_diet"]
     assert (loadings.loc[["empty", "by_age"], columns] == [0, 1, 1]).all(axis=None)
-    assert_close(loadings[columns][:-2], fit(study, "diet", "age", transform="none").loadings[columns])
+    assert_close(
+        loadings[columns][:-2], fit(study, "diet", "age", transform="none").loadings[columns]
+    )
 
 
 def test_a_partly_confounded_variable_keeps_what_can_be_tested(study):

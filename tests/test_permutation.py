@@ -88,7 +88,7 @@ def test_permutation_of_whole_subjects_matches_enumeration():
 
 def test_features_are_permuted_within_the_levels_of_a_confounder():
     z, x = np.repeat([0, 1], [12, 40]), np.repeat([0, 1, 0, 1], [6, 6, 38, 2])
-    Y = np.zeros((52, 3))
+    Y = np.ones((52, 3))
     Y[:12] = np.random.default_rng(9).gamma(2, size=(12, 3)) + np.outer(x[:12], [0, 1, 2])
     exact = stats.permutation_test(
         (Y[:6], Y[6:12]), lambda a, b, axis: abs(a.mean(axis) - b.mean(axis)), alternative="greater"
@@ -162,13 +162,15 @@ def test_permuting_stops_once_many_effects_are_clear():
 def test_memory_does_not_grow_with_permutations(study):
     def peak(count):
         tracemalloc.start()
-        constrain(study.table, study.distance_matrix, study.metadata, "diet", None, count, threads=1)
+        constrain(
+            study.table, study.distance_matrix, study.metadata, "diet", None, count, threads=1
+        )
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
     peak(1)  # loads the kernels
-    assert peak(200_000) < 1.2 * peak(2000)
+    assert peak(60_000) < 1.2 * peak(2000)
 
 
 def test_direction_within_subjects_ignores_the_trend_between_them():

@@ -6,18 +6,16 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ..decompose import decompose_gower
 from ..duality import ratio
 from ..folds import assign_folds, fold_settings, subject_codes
 from ..gower import Gower
-from ..loadings import Request, fit_loadings
+from ..loadings import Request, fit_loadings, settle_transform
 from ..lowrank import SparseLowRank
 from ..matrix import DistancesLike, as_square
 from ..messages import check_whole, counted, listed, warn
 from ..ordination import Ordination
 from ..resources import use_threads
 from ..table import Table, TableLike, as_table
-from ..transform import Transform
 from .design import Design, Names, without
 from .permutation import WITHIN, Scheme, changing_subjects
 from .redundancy import held_out_r_squared, less_fitted, redundancy_axes
@@ -132,13 +130,9 @@ def _ordinate(
     settings: dict[str, Any],
 ) -> tuple[Ordination, SparseLowRank]:
     """The model without its tests, and the centred table."""
-    transform = request.candidates[0]
-    if len(request.candidates) > 1:
-        # Judged on the plain PCoA: choosing what best fits the variables would bias their tests.
-        plain = decompose_gower("decompose", table, gower, request, folds, {}).settings
-        transform = Transform(plain["transform"])
-        settings = settings | {"transform_reason": plain["transform_reason"]}
-    uncentred = transform(table)
+    # Judged on the plain PCoA: choosing what best fits the variables would bias their tests.
+    request = settle_transform(table, gower, request, folds)
+    uncentred = request.candidates[0](table)
     X = uncentred.centred()
     adjusted = less_fitted(X, design.covariate_basis) if design.covariates else uncentred
     if adjusted.sum_of_squares < 1e-12 * X.sum_of_squares:
@@ -148,7 +142,6 @@ def _ordinate(
         )
 
     fit = redundancy_axes(gower, design, request.fitted)
-    request = replace(request, candidates=[transform])
     model = fit_loadings("constrain", table, fit.axes, request, folds, settings, lambda _: adjusted)
     axes, k = model.axes, model.samples.shape[1]
     axes.loc[axes.index[:k], "r_squared_cv"] = held_out_r_squared(

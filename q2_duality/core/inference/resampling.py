@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from ..duality import ratio, solve
 from ..eigen import leading_eigenpairs, non_null
 from ..lowrank import SparseLowRank
+from ..resources import stop_if_abandoned
 
 # A reported axis may turn up this many places later in a replicate.
 _SPARE_AXES = 2
@@ -42,10 +43,12 @@ class Resampler:
         roots = np.sqrt(n * shares)
         X = self.X.rows(rows)
         X = X.minus(np.ones(len(rows)), X.transposed_times(shares)).scaled(roots, np.ones(p))
-        values, B = self._weighted_axes(rows, shares, roots)
         W = np.zeros((p, k + _SPARE_AXES))
-        if not len(values) or X.sum_of_squares <= 1e-12 * self.X.sum_of_squares:
-            return W[:, :k], np.zeros(p)  # every sample drawn is the same
+        if X.sum_of_squares <= 1e-12 * self.X.sum_of_squares:  # every sample drawn is the same
+            return W[:, :k], np.zeros(p)
+        values, B = self._weighted_axes(rows, shares, roots)
+        if not len(values):  # or is so to the metric
+            return W[:, :k], np.zeros(p)
         solution = solve(X, B, self.method)
         found = min(k + _SPARE_AXES, len(solution.D), int((values > 0).sum()))
         W[:, :found] = solution.V[:, :found] * solution.D[:found]
@@ -70,7 +73,12 @@ class Resampler:
         G -= (means - means @ shares)[:, None]
         G *= roots
         G *= roots[:, None]
+
+        def times(V: np.ndarray) -> np.ndarray:
+            stop_if_abandoned()
+            return G @ V
+
         count = min(self.fitted_dimensions + 1, len(rows))  # centring makes one axis null
-        values, B = leading_eigenpairs(G.__matmul__, G.copy, len(rows), count, block=16)
+        values, B = leading_eigenpairs(times, G.copy, len(rows), count, block=16)
         kept = np.flatnonzero(non_null(values, np.trace(self.G)))[: self.fitted_dimensions]
         return values[kept], B[:, kept]
