@@ -18,7 +18,7 @@ from support import assert_close, data, load_table, load_tree, proportions
 from q2_duality import average_distance
 from q2_duality.core import resources
 from q2_duality.core.choices import METRICS
-from q2_duality.core.distances import Measure, measure
+from q2_duality.core.distances import Measure, measure, pieces
 from q2_duality.core.table import as_table
 from q2_duality.plugin.tree_reader import read_phylogeny
 from q2_duality.simulation import simulate_study
@@ -180,6 +180,14 @@ def test_single_precision_is_only_the_storage(larger, depth, monkeypatch):
     single = ruler.within(table, np.float32).values
     assert single.dtype == np.float32
     assert np.array_equal(single, ruler.within(table).values.astype(np.float32))
+
+
+def test_large_tables_share_out_the_work_differently_to_the_same_end(larger, monkeypatch):
+    arguments = (larger.table, "weighted_unifrac", larger.phylogeny)
+    expected = average_distance(*arguments, sampling_depth=400, iterations=7)
+    monkeypatch.setattr(measure, "FEW_SAMPLES", 0)
+    monkeypatch.setattr(pieces, "_FEWEST_ENTRIES", 100)
+    assert average_distance(*arguments, sampling_depth=400, iterations=7) == expected
 
 
 def test_single_precision_holds_nothing_else_of_that_size():

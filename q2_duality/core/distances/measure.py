@@ -10,7 +10,7 @@ import numpy as np
 
 from ..choices import METRICS
 from ..messages import check_choice, counted
-from ..resources import parallel_map, progress, require_memory
+from ..resources import parallel_map, progress, require_memory, thread_count
 from ..table import Table
 from ..transform import Transform
 from ..triangle import STRIP_ROWS, Triangle
@@ -24,6 +24,8 @@ Strips = list[tuple[int, np.ndarray]]
 
 # Distances summed at a time in double precision, on their way to a single-precision triangle.
 BAND_ENTRIES = 2**26
+# Up to this many samples, and cells of the table, each thread takes whole rarefactions.
+FEW_SAMPLES, FEW_CELLS = 1024, 2**23
 # Distances in a block between two sets of samples, and its most rows.
 BLOCK_ENTRIES, BLOCK_ROWS = 2**23, 4096
 
@@ -86,12 +88,12 @@ class Measure(Rarefaction):
             _require_single_range(self.geometry.scale(table))
         triangle = Triangle.zeros(size, dtype)
         if dtype == np.float64 or len(iterations) == 1:
-            self._sum_strips(table, iterations, triangle.strips)
+            self._average(table, iterations, triangle.strips)
             return triangle
         # A running sum in single precision would drift, so each band is finished in double.
         bands = groupby(triangle.strips, lambda item: Triangle.length(item[0]) // BAND_ENTRIES)
         for _, band in bands:
-            self._sum_band(table, iterations, list(band))
+            self._average_band(table, iterations, list(band))
         return triangle
 
     def between(self, table: Table, anchors: Table) -> np.ndarray:
@@ -127,23 +129,42 @@ class Measure(Rarefaction):
     def _embedded(self, table: Table, iterations: Iterable[int]) -> Iterator["Embedded"]:
         return map(self.geometry.embed, self.tables(table, iterations))
 
-    def _sum_band(self, table: Table, iterations: range, band: Strips) -> None:
-        sums = [(start, np.zeros(strip.shape)) for start, strip in band]
-        self._sum_strips(table.take(slice(band[-1][1].shape[1])), iterations, sums)
+    def _average_band(self, table: Table, iterations: range, band: Strips) -> None:
+        sums = _zeros_like(band)
+        self._average(table.take(slice(band[-1][1].shape[1])), iterations, sums)
         for (_, strip), (_, total) in zip(band, sums):
             strip[:] = total
 
-    def _sum_strips(self, table: Table, iterations: range, strips: Strips) -> None:
-        for samples in self._embedded(table, _shown(iterations, "Averaging distances")):
-            # The longest first, so that the threads finish together.
-            parallel_map(partial(self._add_strip, samples), strips[::-1])
-            del samples  # or two would be held while the next is made
+    def _average(self, table: Table, iterations: range, strips: Strips) -> None:
+        samples, features = table.values.shape
+        if len(iterations) > 1 and samples <= FEW_SAMPLES and samples * features <= FEW_CELLS:
+            for part in self._side_by_side(table, iterations, strips):
+                for (_, strip), (_, distances) in zip(strips, part):
+                    strip += distances
+        else:
+            for rarefied in self.tables(table, _shown(iterations, "Averaging distances")):
+                self._add(rarefied, strips)
         for start, strip in strips:
             # d(a, b) and d(b, a) can differ in the last place.
             lower = np.tril(strip[:, start:], -1)
             strip[:, start:] = lower + lower.T
             if self.iterations > 1:
                 strip /= self.iterations
+
+    def _side_by_side(self, table: Table, iterations: range, like: Strips) -> Iterator[Strips]:
+        """Each iteration's distances, in order. A small one's steps are too brief to share out."""
+        rarefy, batch = self._rarefier(table), 2 * thread_count()
+        for done, _ in enumerate(_shown(iterations, "Averaging distances")):
+            if done % batch == 0:
+                yield from parallel_map(
+                    lambda iteration: self._add(rarefy(iteration), _zeros_like(like)),
+                    iterations[done : done + batch],
+                )
+
+    def _add(self, table: Table, strips: Strips) -> Strips:
+        # The longest first, so that the threads finish together.
+        parallel_map(partial(self._add_strip, self.geometry.embed(table)), strips[::-1])
+        return strips
 
     def _add_strip(self, samples: "Embedded", item: tuple[int, np.ndarray]) -> None:
         start, strip = item
@@ -155,6 +176,10 @@ class Measure(Rarefaction):
     ) -> None:
         columns = slice(start, start + STRIP_ROWS)
         self.geometry.add_distances(samples, anchors[columns], block[:, columns])
+
+
+def _zeros_like(strips: Strips) -> Strips:
+    return [(start, np.zeros(strip.shape)) for start, strip in strips]
 
 
 def _shown(steps: range, description: str) -> Iterable[int]:

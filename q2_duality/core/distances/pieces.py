@@ -7,7 +7,7 @@ import numpy as np
 from ..resources import thread_count
 
 # Fewer entries than the first do not repay a thread; more than the second would delay Ctrl-C.
-_FEWEST_ENTRIES, _MOST_ENTRIES = 2**14, 2**19
+_FEWEST_ENTRIES, _MOST_ENTRIES = 2**17, 2**19
 
 
 def row_pieces(indptr: np.ndarray) -> list[slice]:

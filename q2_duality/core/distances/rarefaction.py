@@ -1,7 +1,7 @@
 """Rarefaction: which samples it keeps, and the tables that it draws."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,9 +73,11 @@ class Rarefaction:
 
     def tables(self, table: Table, iterations: Iterable[int]) -> Iterator[Table]:
         """Those rarefactions. Each stores the same entries as `table`, some of them now 0."""
+        return map(self._rarefier(table), iterations)
+
+    def _rarefier(self, table: Table) -> Callable[[int], Table]:
         if not self.sampling_depth:
-            yield from (table for _ in iterations)
-            return
+            return lambda iteration: table
         _require_counts(table)
         if (shallow := table.totals < self.sampling_depth).any():
             raise ValueError(
@@ -83,9 +85,9 @@ class Rarefaction:
                 f"{listed(table.samples[shallow], 'sample')} with fewer. Remove them."
             )
         order, keys = _entries_by_feature_id(table), self._keys(table.samples)
-        for iteration in iterations:
-            drawn = self._draw(table, order, keys, iteration)
-            yield replace(table, values=with_values(table.values, drawn))
+        return lambda iteration: replace(
+            table, values=with_values(table.values, self._draw(table, order, keys, iteration))
+        )
 
     def transformed(self, table: Table, transform: Transform) -> SparseLowRank:
         """The transformed table, not centred, averaged over the rarefactions."""
