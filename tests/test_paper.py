@@ -144,34 +144,18 @@ def test_emperor_draws_the_papers_five_otus(folder):
         str(folder / "features.tsv")
     )
     (folder / "tmp").mkdir()
-    for command in (
-        [
-            "tools",
-            "import",
-            "--type",
-            str(biplot.type),
-            "--input-path",
-            "ordination.txt",
-            "--output-path",
-            "biplot.qza",
-        ],
-        [
-            "emperor",
-            "biplot",
-            "--i-biplot",
-            "biplot.qza",
-            "--m-sample-metadata-file",
-            data("tobacco", "metadata.tsv"),
-            "--m-feature-metadata-file",
-            "features.tsv",
-            "--o-visualization",
-            "emperor.qzv",
-        ],
+    kind, metadata = str(biplot.type), data("tobacco", "metadata.tsv")
+    private = {"XDG_CONFIG_HOME": folder, "TMPDIR": folder / "tmp", "HOME": folder}
+    for command, last in (
+        ("tools import --input-path ordination.txt --output-path biplot.qza --type", kind),
+        (
+            "emperor biplot --i-biplot biplot.qza --m-feature-metadata-file features.tsv "
+            "--o-visualization emperor.qzv --m-sample-metadata-file",
+            metadata,
+        ),
     ):
-        private = {"XDG_CONFIG_HOME": folder, "TMPDIR": folder / "tmp", "HOME": folder}
-        subprocess.run(
-            [DEBIAN_PYTHON, "-m", "q2cli", *command], cwd=folder, env=private, check=True
-        )
+        arguments = [DEBIAN_PYTHON, "-m", "q2cli", *command.split(), last]
+        subprocess.run(arguments, cwd=folder, env=private, check=True)
     with zipfile.ZipFile(folder / "emperor.qzv") as archive:
         page = archive.read(next(n for n in archive.namelist() if n.endswith("emperor.html")))
     drawn = [set(json.loads(ids)) for ids in re.findall(rb'"sample_ids": (\[.*?\])', page)]

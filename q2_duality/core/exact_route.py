@@ -11,7 +11,7 @@ from .distances import Measure, Rarefaction
 from .distances.phylogeny import PhylogenyLike
 from .gower import Gower, add_points
 from .matrix import DistancesLike, as_square, check_values
-from .messages import listed
+from .messages import listed, warn
 from .new_samples import changed_samples, deep_enough, features_of
 from .ordination import Ordination
 from .reference import DistanceReference
@@ -23,7 +23,8 @@ Distances = tuple[DistanceReference, pd.Index, Iterable[np.ndarray]]
 _ROUNDING = 1e-4
 # Between two rarefactions of real studies, as shares of the mean distance, the mean moves by less
 # than the first and single distances by less than the second. Another metric exceeds one of them.
-_NOISE_IN_MEAN, _NOISE_IN_PAIRS = 0.02, 0.1
+_NOISE_IN_MEAN, _NOISE_IN_PAIRS = 0.02, 0.13
+_NOISE_IN_AXES = 0.1
 
 
 def place_by_distances(
@@ -66,21 +67,7 @@ def given_distances(model: Ordination, distance_matrix: DistancesLike) -> Distan
     else:
         means = np.concatenate([np.nanmean(block, axis=1) for block in blocks(columns)])
         pairs = square[columns[reference.probes]][:, columns]
-        never_rarefied = model.settings.get("sampling_depth") == 0
-        drift = abs(means.mean() / reference.row_means.mean() - 1)
-        scatter = max(
-            _misfit(means, reference.row_means), _misfit(pairs, reference.probe_distances)
-        )
-        if not (
-            scatter <= _ROUNDING
-            if never_rarefied
-            else drift <= _NOISE_IN_MEAN and scatter <= _NOISE_IN_PAIRS
-        ):
-            raise ValueError(
-                f"Among the reference samples, the matrix differs from the distances that were "
-                f"fitted, by {scatter:.1%} for a pair and {drift:.1%} in the mean. Compute it "
-                "with the same metric, tree and sampling depth."
-            )
+        _require_same_metric(reference, means, pairs, model.settings.get("sampling_depth"))
     new = np.flatnonzero(~ids.isin(samples))
     return reference, ids[new], blocks(new)
 
@@ -138,6 +125,25 @@ def computed_distances(
     return reference, new.samples, blocks()
 
 
+def _require_same_metric(
+    reference: DistanceReference, means: np.ndarray, pairs: np.ndarray, depth: int | None
+) -> None:
+    """`depth` is the model's rarefaction depth: 0 if it had none, None if that is not known."""
+    scatter = max(_misfit(means, reference.row_means), _misfit(pairs, reference.probe_distances))
+    if scatter <= _ROUNDING:
+        return
+    drift = abs(means.mean() / reference.row_means.mean() - 1)
+    difference = (
+        "Among the reference samples, the matrix differs from the distances that were fitted, by "
+        f"{scatter:.1%} for a pair and {drift:.1%} in the mean."
+    )
+    allowed_drift = max(_NOISE_IN_MEAN, 2 * scatter / np.sqrt(len(means)))
+    if depth == 0 or not (drift <= allowed_drift and scatter <= _NOISE_IN_PAIRS):
+        raise ValueError(f"{difference} Compute it with the same metric, tree and sampling depth.")
+    if depth is None:
+        warn(f"{difference} That is taken to be the noise of another rarefaction.")
+
+
 def _require_same_tree(probe_distances: np.ndarray, reference: DistanceReference) -> None:
     if not (scatter := _misfit(probe_distances, reference.probe_distances)) <= 1e-6:
         raise ValueError(
@@ -163,7 +169,7 @@ def _reference_if_pcoa(model: Ordination, distances: np.ndarray) -> DistanceRefe
     Y = samples.to_numpy()
     gower = Gower.of_square(distances, samples.index)
     weights = Y / (Y**2).sum(axis=0)
-    if np.linalg.norm(gower.times(weights) - Y) > _NOISE_IN_PAIRS * np.linalg.norm(Y):
+    if np.linalg.norm(gower.times(weights) - Y) > _NOISE_IN_AXES * np.linalg.norm(Y):
         raise ValueError(
             "The explained ordination is not the PCoA of these distances, so they cannot place "
             "samples on it. Give the matrix that it came from, extended to the new samples, or "

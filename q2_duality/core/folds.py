@@ -47,7 +47,7 @@ def assign_folds(samples: pd.Index, subject: pd.Series | None, random_seed: int)
     codes = subject_codes(samples, subject)
     subjects = pd.RangeIndex(codes.max() + 1)
     # A small study can spare fewer samples from each fit, and can afford more fits.
-    count = 10 if len(samples) <= 100 else 5
+    count = 10 if len(samples) <= 500 else 5
     return (np.argsort(seeded_order(subjects, random_seed)) % count)[codes]
 
 

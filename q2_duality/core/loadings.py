@@ -17,7 +17,7 @@ from .ordination import Ordination, axes_frame, loadings_frame, samples_frame
 from .recognise import recognise_metric
 from .reference import LinearRoute
 from .resources import require_memory, threaded_blas
-from .ridge import ridge
+from .ridge import ridge_route
 from .table import Table
 from .transform import Transform
 
@@ -159,17 +159,11 @@ def fit_loadings(
         )
     k = min(request.reported, axes.coordinates.shape[1], d)
     coordinates = axes.coordinates[:, :k]
-    centre = coordinates.mean(axis=0)
-
-    def route(coefficients: np.ndarray, held_out: np.ndarray) -> LinearRoute:
-        intercept = centre - trial.uncentred.column_means @ coefficients
-        return LinearRoute(coefficients, intercept, held_out + centre)
-
+    C = calibrated(X, solution.V[:, :k], coordinates)
+    intercept = coordinates.mean(axis=0) - trial.uncentred.column_means @ C
     routes = {
-        "ridge": route(*ridge(X, coordinates - centre, folds)),
-        "loadings": route(
-            calibrated(X, solution.V[:, :k], coordinates - centre), trial.held_out[:, :k] - centre
-        ),
+        "ridge": ridge_route(trial.uncentred, trial.transform, coordinates, folds),
+        "loadings": LinearRoute(C, intercept, trial.held_out[:, :k]),
     }
     shares = solution.D**2 / X.sum_of_squares
     proportions = {} if axes.proportions is None else {"proportion_explained": axes.proportions[:d]}
@@ -221,12 +215,27 @@ def _choose_transform(
     """The transform to use, with its held-out predictions, and why."""
     # It is judged on three axes however many are reported, so that it stays the same.
     Y = axes.coordinates[:, : min(max(request.reported, 3), request.fitted)]
-    trials = []
-    for transform in request.candidates:
-        uncentred = transformed(transform) if transformed else transform(table)
-        if (X := uncentred.centred()).sum_of_squares > 0:
-            held_out = held_out_axes(X, axes.B[:, : request.fitted], Y, request.method, folds)
-            trials.append(_Trial(transform, uncentred, X, held_out, r_squared(held_out, Y)))
+
+    def trial(transform: Transform, uncentred: SparseLowRank, method: str) -> _Trial:
+        # Further axes move the leading loadings too little to be worth refitting in every fold.
+        refitted = max(DEFAULT_FITTED, Y.shape[1]) if method != "orthogonal-regression" else None
+        X, B = uncentred.centred(), axes.B[:, : request.fitted][:, :refitted]
+        held_out = held_out_axes(X, B, Y, method, folds)
+        return _Trial(transform, uncentred, X, held_out, r_squared(held_out, Y))
+
+    # It is judged by the default method too, so that all four methods get the same transform.
+    judge = request.method if len(request.candidates) == 1 else METHODS[0]
+    trials = [
+        trial(transform, transformed(transform) if transformed else transform(table), judge)
+        for transform in request.candidates
+    ]
+    best, reason = _best([each for each in trials if each.X.sum_of_squares > 0], request, table)
+    if judge != request.method:
+        best = trial(best.transform, best.uncentred, request.method)
+    return best, reason
+
+
+def _best(trials: list[_Trial], request: Request, table: Table) -> tuple[_Trial, str]:
     if not trials:
         raise ValueError(
             f"After the transform {request.candidates[0].name!r}, all {len(table.samples):,} "

@@ -60,6 +60,13 @@ class SparseLowRank:
             with_values(self.stored, data), self.left * rows[:, None], self.right * columns[:, None]
         )
 
+    def powered(self, power: float) -> "SparseLowRank":
+        """With the stored entries raised to `power`."""
+        if power == 1:
+            return self
+        stored = with_values(self.stored, self.stored.data**power)
+        return SparseLowRank(stored, self.left, self.right)
+
     @cached_property
     def column_means(self) -> np.ndarray:
         return self.transposed_times(np.ones(self.shape[0])) / self.shape[0]

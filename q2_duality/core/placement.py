@@ -87,7 +87,7 @@ def _from_table(model: Ordination, new: Table | None, route: str) -> _Placed:
     new = deep_enough(new.over(features.append(unseen)), rarefaction)
     X = rarefaction.transformed(new, transform)
     padding = ((0, len(unseen)), (0, 0))
-    coordinates = X @ np.pad(linear.coefficients, padding) + linear.intercept
+    coordinates = X.powered(linear.power) @ np.pad(linear.coefficients, padding) + linear.intercept
     angles = angle_to_map(X, np.pad(reference.profile, padding), coordinates)
     return _Placed(
         route, new.samples, coordinates, linear.held_out, angles, reference.off_map_limit

@@ -9,8 +9,9 @@ import numpy as np
 
 from .transform import Transform
 
-# A new sample is an outlier beyond this share of the held-out reference samples.
-COVERAGE = 0.99
+# The share of held-out reference samples within each of the two limits, on the map and off it,
+# so that 99% are within both. A new sample beyond either is an outlier.
+COVERAGE = 0.995
 
 
 class _ReadOnly:
@@ -24,7 +25,7 @@ class _ReadOnly:
 
 @dataclass(frozen=True, eq=False)
 class LinearRoute(_ReadOnly):
-    """Places transformed rows X at `X @ coefficients + intercept`.
+    """Places transformed rows X at `X ** power @ coefficients + intercept`.
 
     Attributes
     ----------
@@ -38,6 +39,7 @@ class LinearRoute(_ReadOnly):
     coefficients: np.ndarray
     intercept: np.ndarray
     held_out: np.ndarray
+    power: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class TableReference(_ReadOnly):
     seen : (p,) array, whether any reference sample has the feature
     profile : (p, 1 + k) array
         The transformed row expected at a point y of the map is `profile @ [1, y]`.
-    off_map_limit : the angle to that row which 99% of held-out reference samples stay within
+    off_map_limit : the angle to that row that held-out reference samples stay within
     """
 
     transform: Transform
@@ -72,7 +74,7 @@ class DistanceReference(_ReadOnly):
     row_means : (m,) mean distance of each anchor to the anchors
     probes : (3,) positions among the anchors
     probe_distances : (3, m) array; with `row_means`, they tell another metric, tree or table
-    off_map_limit : the distance to the nearest anchor which 99% of held-out ones stay within
+    off_map_limit : the distance to the nearest anchor that held-out ones stay within
     weights, intercept : (m, k) and (k,) arrays
         Gower's formula: corrected squared distances go to `squares @ weights + intercept`.
     correction, constant : how distances are corrected

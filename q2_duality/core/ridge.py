@@ -4,12 +4,26 @@ import numpy as np
 
 from .duality import ratio
 from .lowrank import SparseLowRank
+from .reference import LinearRoute
 from .resources import parallel_map, stop_if_abandoned, thread_count
+from .transform import Transform
 
 # Multiples of a sample's mean sum of squares, tried from the strongest down.
-_PENALTIES = 4.0 ** np.arange(3, -6, -1)
+_PENALTIES = 3.0 ** np.arange(3, -8, -1)
 _WORTHWHILE_GAIN = 0.002  # in held-out R²
 _MOST_STEPS = 20000
+
+
+def ridge_route(
+    uncentred: SparseLowRank, transform: Transform, coordinates: np.ndarray, folds: np.ndarray
+) -> LinearRoute:
+    """The default way to place samples from their table alone."""
+    # Bray-Curtis and weighted UniFrac saturate as an abundance grows. On real studies this power
+    # follows them better than the proportions do, and better than their roots.
+    power = 0.75 if transform.name == "relative-abundance" else 1.0
+    table, centre = uncentred.powered(power), coordinates.mean(axis=0)
+    C, held_out = ridge(table.centred(), coordinates - centre, folds)
+    return LinearRoute(C, centre - table.column_means @ C, held_out + centre, power)
 
 
 def ridge(X: SparseLowRank, Y: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -21,9 +21,12 @@ def write_tsv(frame: pd.DataFrame, path: Path, id_header: str) -> None:
 
 def read_tsv(path: Path, id_header: str, text_columns: Collection[str] = ()) -> pd.DataFrame:
     """Ids and `text_columns` as text, every other column as numbers; blank cells are NaN."""
-    cells = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False, index_col=False)
-    if cells.columns[0] != id_header or cells.empty:
-        raise ValueError(f"It must have a header that starts with {id_header!r}, and rows.")
+    cells = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False, header=None)
+    cells = cells[1:].set_axis(list(cells.iloc[0]), axis=1)
+    if cells.columns[0] != id_header or cells.empty or not cells.columns.is_unique:
+        raise ValueError(
+            f"It must have a header of unique names that starts with {id_header!r}, and rows."
+        )
     frame = cells.set_index(id_header).replace("", np.nan)
     if (unusable := frame.index.duplicated() | (frame.index == "")).any():
         raise ValueError(

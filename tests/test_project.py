@@ -1,0 +1,297 @@
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+import skbio
+from support import (
+    assert_close,
+    assert_same_axes,
+    load_frame,
+    load_metadata,
+    load_table,
+    load_tree,
+    proportions,
+    run_r,
+    scipy_distances,
+)
+
+import q2_duality as qd
+from q2_duality.core.choices import CORRECTIONS, METRICS
+from q2_duality.plugin.examples import NEW_SAMPLES, study_artifact
+from q2_duality.simulation import simulate_study
+
+STUDY = simulate_study()
+OLD, NEW = STUDY.frame, simulate_study(**NEW_SAMPLES).frame
+BOTH = pd.concat([OLD, NEW])
+COPIES = OLD[:4].rename(index="copy of {}".format)
+
+
+def bray_curtis(frame):
+    return scipy_distances(proportions(frame), "braycurtis")
+
+
+def new_rows(placement):
+    return placement[placement["sample_role"] == "new"]
+
+
+def where(placement):
+    return new_rows(placement).filter(like="axis_")
+
+
+def split(table, held):
+    return table.filter(held, invert=True, inplace=False), table.filter(held, inplace=False)
+
+
+def fifth(ids, seed=0):
+    return np.random.default_rng(seed).permutation(sorted(ids))[: len(ids) // 5]
+
+
+FITS = {
+    "decompose": lambda: qd.decompose(OLD, bray_curtis(OLD)),
+    "explain": lambda: qd.explain(OLD, qd.pcoa(bray_curtis(OLD))),
+    "constrain": lambda: qd.constrain(OLD, bray_curtis(OLD), STUDY.metadata, "diet", None, 9),
+    "pcoa": lambda: qd.pcoa(bray_curtis(OLD)),
+    "nmds": lambda: qd.nmds(bray_curtis(OLD), restarts=0),
+    "ordinate": lambda: qd.ordinate(OLD, "jaccard", sampling_depth=500, iterations=5),
+    "landmarks": lambda: qd.ordinate(OLD, "braycurtis", landmarks=25),
+    "aitchison": lambda: qd.ordinate(OLD, "aitchison"),
+    "pca": lambda: qd.pca(OLD, "clr"),
+    "ca": lambda: qd.ca(OLD),
+    "dca": lambda: qd.dca(OLD),
+}
+BY_MATRIX = ["decompose", "explain", "constrain", "pcoa", "nmds", "landmarks"]
+BY_TABLE = [kind for kind in FITS if kind not in ("pcoa", "nmds")]
+
+
+def test_exact_route_equals_ade4():
+    frame = load_frame("dune")
+    D = scipy_distances(frame, "braycurtis")
+    reference = list(frame.index[:15])
+    expected = run_r(
+        "ade4",
+        "supdist(as.dist(D), factor(rep(c('A', 'S'), c(15, 5))))$coordSup[, 1:3]",
+        D=D.to_data_frame(),
+    )
+    model = qd.pcoa(D.filter(reference), 3)
+    assert_same_axes(where(model.project(distance_matrix=D)), expected)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in BY_MATRIX if kind != "nmds"])
+def test_a_copy_lands_on_its_original_by_distances(kind):
+    model = FITS[kind]()
+    placement = model.project(distance_matrix=bray_curtis(pd.concat([COPIES, OLD])))
+    assert np.array_equal(placement[:60].filter(like="axis_"), model.samples)
+    assert_close(where(placement), model.samples[:4])
+    assert new_rows(placement)["nearest_reference"].tolist() == list(OLD.index[:4])
+    assert set(new_rows(placement)["route"]) == {"exact"}
+    # With landmarks, the nearest known distance is to a landmark and not to the original.
+    assert kind == "landmarks" or set(new_rows(placement)["outlier"]) == {"no"}
+
+
+@pytest.mark.parametrize("kind", ["pca", "ca", "dca"])
+def test_a_copy_lands_on_its_original_by_formula(kind):
+    model = FITS[kind]()
+    placement = model.project(COPIES)
+    assert_close(where(placement), model.samples[:4])
+    assert set(new_rows(placement)["route"]) == {"formula"}
+
+
+@pytest.mark.parametrize("correction", CORRECTIONS)
+def test_corrections_reach_the_new_distances(correction):
+    model = qd.pcoa(bray_curtis(OLD), 3, correction=correction)
+    placed = where(model.project(distance_matrix=bray_curtis(pd.concat([OLD, COPIES]))))
+    # A copy is the constant away from its original, which shrinks it by that square over 2λ.
+    constant = model.distance_reference.constant
+    square = {"lingoes": 2 * constant, "cailliez": constant**2}.get(correction, 0)
+    assert_close(placed, model.samples[:4] * (1 - square / 2 / model.axes["eigenvalue"]))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("depth", [0, 800])
+def test_computed_distances_equal_the_users_matrix(metric, depth):
+    options = {"phylogeny": STUDY.phylogeny, "sampling_depth": depth, "iterations": 3}
+    model = qd.ordinate(OLD, metric, **options)
+    given = model.project(distance_matrix=qd.average_distance(BOTH, metric, **options))
+    computed = model.project(BOTH, reference_table=OLD[::-1], phylogeny=STUDY.phylogeny)
+    assert_close(where(computed), where(given))
+
+
+@pytest.mark.parametrize("kind", BY_TABLE)
+@pytest.mark.parametrize("route", ["ridge", "loadings"])
+def test_batch_and_feature_order_do_not_matter(kind, route):
+    model = FITS[kind]()
+    together = new_rows(model.project(BOTH.assign(novel=0), route=route))
+    one = NEW[2:3].loc[:, lambda frame: frame.any()].iloc[:, ::-1]
+    alone = new_rows(model.project(one, route=route))
+    pd.testing.assert_frame_equal(alone, together[2:3], rtol=1e-8, atol=1e-10)
+
+
+@pytest.mark.parametrize("kind", BY_MATRIX)
+def test_batch_does_not_matter_by_distances(kind):
+    model = FITS[kind]()
+    alone = model.project(distance_matrix=bray_curtis(BOTH[:61][::-1]))
+    assert_close(where(alone), where(model.project(distance_matrix=bray_curtis(BOTH)))[:1])
+
+
+def test_ridge_solves_its_normal_equations():
+    model = FITS["decompose"]()
+    X = (proportions(OLD) ** 0.75).pipe(lambda X: X - X.mean()).to_numpy()
+    C = model.table_reference.routes["ridge"].coefficients
+    gradient = X.T @ (model.samples.to_numpy() - X @ C)
+    penalty = (gradient * C).sum(axis=0) / (C**2).sum(axis=0)
+    assert penalty.min() > 0
+    assert_close(gradient, penalty * C, 1e-6)
+
+
+def test_the_loadings_route_is_equation_3_times_r_squared():
+    model = FITS["decompose"]()
+    W, axes = model.loadings.filter(like="axis_"), model.axes[:3]
+    equation_3 = (proportions(NEW) - proportions(OLD).mean()) @ W / (W**2).sum()
+    expected = equation_3 * axes["r_squared"] * np.sqrt(axes["eigenvalue"])
+    assert_close(where(model.project(NEW, route="loadings")), expected)
+
+
+def test_unseen_features_count_towards_the_total_but_not_in_log_ratios():
+    diluted = NEW.assign(novel=NEW.sum(axis=1))
+    model = FITS["decompose"]()
+    linear = model.table_reference.routes["ridge"]
+    placement = model.project(diluted)
+    halved = (proportions(NEW) / 2) ** 0.75
+    assert_close(where(placement), halved @ linear.coefficients + linear.intercept)
+    assert_close(new_rows(placement)["unseen_share"], np.full(6, 0.5))
+    model = FITS["aitchison"]()
+    for reference in (None, OLD):
+        assert_close(
+            where(model.project(diluted, reference_table=reference)),
+            where(model.project(NEW, reference_table=reference)),
+        )
+
+
+@pytest.mark.parametrize(
+    ("study", "metric", "least"),
+    [
+        ("global-gut", "weighted_normalized_unifrac", [0.98, 0.95, 0.94]),
+        ("hmp-v35", "unweighted_unifrac", [0.95, 0.95, 0.78]),
+    ],
+)
+def test_ridge_is_accurate_and_knows_its_error(study, metric, least):
+    table, tree = load_table(study), load_tree(study)
+    order = np.random.default_rng(0).permutation(sorted(table.ids()))
+    misses, exact, stated = [], [], []
+    # Each fifth in turn where one fifth is too few samples to measure an error by.
+    for held in np.array_split(order, 5)[: 5 if len(order) < 1000 else 1]:
+        old, new = split(table, held)
+        model = qd.ordinate(old, metric, tree)
+        ridge = model.project(new)
+        exact.append(where(model.project(new, reference_table=old, phylogeny=tree)))
+        misses.append(((where(ridge) - exact[-1]) ** 2).mean())
+        stated.append(new_rows(ridge).filter(like="error_").iloc[0] ** 2)
+    observed = np.mean(misses, axis=0)
+    assert (1 - observed / np.mean([part.var() for part in exact], axis=0) >= least).all()
+    assert np.abs(np.sqrt(np.mean(stated, axis=0) / observed) - 1).max() <= 0.25
+
+
+def flagged(model, new, old, tree):
+    placements = model.project(new), model.project(new, reference_table=old, phylogeny=tree)
+    return np.array([new_rows(each)["outlier"].eq("yes").mean() for each in placements])
+
+
+@pytest.mark.parametrize("metric", ["weighted_normalized_unifrac", "unweighted_unifrac"])
+def test_mouths_are_flagged_among_stools(metric):
+    table, tree = load_table("hmp-v35"), load_tree("hmp-v35")
+    site = load_metadata("hmp-v35").get_column("HMPbodysupersite").to_series()
+    stools = table.filter(site.index[site == "Gastrointestinal_tract"], inplace=False)
+    old, new = split(stools, fifth(stools.ids()))
+    model = qd.ordinate(old, metric, tree)
+    assert flagged(model, new, old, tree).max() <= 0.05
+    mouths = table.filter(site.index[site == "Oral"], inplace=False)
+    assert flagged(model, mouths, old, tree).min() >= 0.99
+
+
+def test_new_infants_are_not_flagged():
+    table, tree = load_table("ecam"), load_tree("ecam")
+    subject = load_metadata("ecam").get_column("host_subject_id").to_series().astype(str)
+    table = table.filter(set(subject.index) & set(table.ids()), inplace=False)
+    held = subject[list(table.ids())].isin(fifth(subject.unique()))
+    old, new = split(table, held.index[held])
+    model = qd.ordinate(old, "weighted_normalized_unifrac", tree, subject=subject)
+    assert pd.Series(model.folds).groupby(subject[model.samples.index].values).nunique().max() == 1
+    assert flagged(model, new, old, tree).max() <= 0.05
+
+
+def test_another_rarefaction_is_accepted_and_another_metric_is_not():
+    table, tree = load_table("throat"), load_tree("throat")
+    metrics = ["braycurtis", "jaccard", "unweighted_unifrac", "weighted_normalized_unifrac"]
+
+    def distances(metric, seed):
+        return qd.average_distance(table, metric, tree, None, 700, 1, seed)
+
+    for metric in metrics:
+        first = distances(metric, 0)
+        model = qd.pcoa(first.filter(first.ids[:50]))
+        with pytest.warns(qd.DualityWarning, match="another rarefaction"):
+            assert len(model.project(distance_matrix=distances(metric, 1))) == 60
+        for other in set(metrics) - {metric}:
+            with pytest.raises(ValueError, match="same metric"):
+                model.project(distance_matrix=distances(other, 0))
+
+
+def test_shallow_new_samples_are_dropped_and_named():
+    shallow = pd.concat([NEW[:1], NEW[1:2] // 20])
+    with pytest.warns(qd.DualityWarning, match="'N02'"):
+        assert list(new_rows(FITS["ordinate"]().project(shallow)).index) == ["N01"]
+
+
+def other_tree():
+    tree = STUDY.phylogeny.copy()
+    tree.find("ASV01").length *= 1.5
+    return tree
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "nothing to place"),
+        ({"table": NEW.add_prefix("x")}, "no features in common"),
+        ({"table": OLD[:2] + 1}, r"2 samples \('S01', 'S02'\) with the id of a reference"),
+        ({"table": NEW.mul([1, 0, 1, 1, 1, 1], axis=0)}, r"empty in 1 sample \('N02'\)"),
+        ({"table": NEW, "route": "exact"}, "needs the `table`"),
+        ({"table": NEW, "reference_table": OLD}, "needs a `phylogeny`"),
+        ({"table": NEW, "reference_table": OLD[1:]}, r"lacks 1 sample \('S01'\)"),
+        ({"table": NEW, "reference_table": OLD * 2}, "other counts"),
+        ({"table": NEW, "reference_table": OLD, "phylogeny": other_tree()}, "same tree"),
+        ({"distance_matrix": bray_curtis(BOTH)}, "same metric"),
+        ({"distance_matrix": bray_curtis(BOTH[1:])}, "lacks 1 sample"),
+    ],
+)
+def test_what_does_not_fit_the_model_is_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        qd.ordinate(OLD, "weighted_unifrac", STUDY.phylogeny).project(**arguments)
+
+
+def test_models_say_what_they_can_place():
+    with pytest.raises(ValueError, match="without a table"):
+        FITS["pcoa"]().project(NEW)
+    with pytest.raises(ValueError, match="does not know its metric"):
+        FITS["decompose"]().project(NEW, reference_table=OLD)
+    with pytest.raises(ValueError, match="not the PCoA"):
+        FITS["explain"]().project(distance_matrix=scipy_distances(BOTH > 0, "jaccard"))
+    with pytest.raises(ValueError, match="1 covariate"):
+        qd.constrain(OLD, bray_curtis(OLD), STUDY.metadata, "diet", "age", 9).project(NEW)
+
+
+@pytest.mark.parametrize("kind", BY_TABLE)
+def test_reference_samples_alone_are_fine(kind):
+    with pytest.warns(qd.DualityWarning, match="none to place"):
+        assert set(FITS[kind]().project(OLD[:5])["sample_role"]) == {"reference"}
+
+
+def test_the_action_gives_an_ordination_and_its_metadata(duality):
+    model = FITS["decompose"]()
+    saved = qiime2.Artifact.import_data("DualityModel", model)
+    ordination, placement = duality["project"](saved, study_artifact("table", **NEW_SAMPLES))
+    joint = ordination.view(skbio.OrdinationResults)
+    assert joint.features is None
+    assert np.array_equal(joint.samples[:60], model.samples)
+    assert placement.view(qiime2.Metadata).ids == tuple(joint.samples.index) == tuple(BOTH.index)
+    pd.testing.assert_frame_equal(placement.view(pd.DataFrame), model.project(NEW))
