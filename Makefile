@@ -33,7 +33,8 @@ test: $(STATE)/test.ready
 	$(PYTHON) -m pytest -n 2 --dist loadgroup
 
 # Run it on an otherwise idle machine. BENCHMARKS picks some of the scripts in benchmarks/.
-BENCHMARKS ?= decomposition distances classical placement reports inference calibration scale
+BENCHMARKS ?= decomposition commands distances classical placement reports inference calibration \
+  scale growth
 bench: $(STATE)/test.ready
 	qiime dev refresh-cache
 	set -e; for name in $(BENCHMARKS); do $(PYTHON) -u benchmarks/$$name.py; done

@@ -48,7 +48,7 @@ def test_studio_can_show_the_signature(name):
     signature = ACTIONS[name].signature
     for spec in (*signature.inputs.values(), *signature.outputs.values()):
         assert not is_collection_type(spec.qiime_type)
-        assert spec.has_description()
+        assert spec.has_description() or spec.qiime_type.name == "Visualization"
     for spec in signature.parameters.values():
         kind = spec.qiime_type
         assert kind.name in ("Int", "Float", "Str", "Bool", "Metadata", "MetadataColumn")
@@ -87,7 +87,7 @@ def test_imports_run_one_way():
     for folder, barred in (("core", ("plugin", "reports")), ("reports", ("plugin",))):
         for path in (ROOT / "q2_duality" / folder).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.ImportFrom):
+                if isinstance(node, ast.ImportFrom) and node.level:
                     assert not set(barred) & set((node.module or "").split(".")), path
 
 

@@ -36,8 +36,11 @@ def all_eigenpairs(size: int, dense: Callable[[], np.ndarray]) -> tuple[np.ndarr
         f"Finding every axis of a {size:,} x {size:,} matrix",
         "Ask for fewer axes, or use the default method.",
     )
+    driver = "evd" if size > 1 else "ev"  # scipy 1.10 sizes its workspace wrongly for 1 x 1
     with threaded_blas(size):
-        values, vectors = linalg.eigh(dense().T, driver="evd", overwrite_a=True, check_finite=False)
+        values, vectors = linalg.eigh(
+            dense().T, driver=driver, overwrite_a=True, check_finite=False
+        )
     return values[::-1], vectors[:, ::-1]
 
 

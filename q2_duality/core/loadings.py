@@ -15,7 +15,7 @@ from .lowrank import SparseLowRank
 from .messages import check_choice, check_whole, counted
 from .ordination import Ordination, axes_frame, loadings_frame, samples_frame
 from .recognise import recognise_metric
-from .reference import LinearRoute
+from .reference import LinearRoute, TableReference
 from .resources import require_memory, threaded_blas
 from .ridge import ridge_route
 from .table import Table
@@ -159,12 +159,8 @@ def fit_loadings(
         )
     k = min(request.reported, axes.coordinates.shape[1], d)
     coordinates = axes.coordinates[:, :k]
-    C = calibrated(X, solution.V[:, :k], coordinates)
-    intercept = coordinates.mean(axis=0) - trial.uncentred.column_means @ C
-    routes = {
-        "ridge": ridge_route(trial.uncentred, trial.transform, coordinates, folds),
-        "loadings": LinearRoute(C, intercept, trial.held_out[:, :k]),
-    }
+    # New samples would need their own covariates removed, so such a model places none.
+    placing = not settings.get("covariates")
     shares = solution.D**2 / X.sum_of_squares
     proportions = {} if axes.proportions is None else {"proportion_explained": axes.proportions[:d]}
     return Ordination(
@@ -189,10 +185,21 @@ def fit_loadings(
             **settings,
         },
         statistics={"partition": partition(shares, k), **depth_statistics(table, coordinates)},
-        table_reference=table_reference(
-            table, trial.transform, trial.uncentred, coordinates, routes, folds
-        ),
+        table_reference=_routes(table, trial, solution, coordinates, folds) if placing else None,
     )
+
+
+def _routes(
+    table: Table, trial: _Trial, solution: Solution, coordinates: np.ndarray, folds: np.ndarray
+) -> TableReference:
+    k = coordinates.shape[1]
+    C = calibrated(trial.X, solution.V[:, :k], coordinates)
+    intercept = coordinates.mean(axis=0) - trial.uncentred.column_means @ C
+    routes = {
+        "ridge": ridge_route(trial.uncentred, trial.transform, coordinates, folds),
+        "loadings": LinearRoute(C, intercept, trial.held_out[:, :k]),
+    }
+    return table_reference(table, trial.transform, trial.uncentred, coordinates, routes, folds)
 
 
 def settle_transform(table: Table, gower: Gower, request: Request, folds: np.ndarray) -> Request:

@@ -1,0 +1,126 @@
+"""Every action through each interface, at 400 and at 4,000 samples simulated from global-gut.
+
+Also what a first run spends compiling.
+"""
+
+import contextlib
+import io
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+import biom
+import numpy as np
+import pandas as pd
+import qiime2
+import skbio
+from harness import measured_qiime, report, timed
+from qiime2.sdk import PluginManager
+
+import q2_duality as qd
+
+# isort: split
+from large_studies import resampled
+
+UNIFRAC = {"metric": "weighted_normalized_unifrac"}
+# Each action's inputs, and its parameters.
+ACTIONS = {
+    "decompose": ("table distance_matrix", {}),
+    "ordinate": ("table phylogeny", UNIFRAC),
+    "explain": ("table ordination", {}),
+    "pca": ("table", {"transform": "hellinger"}),
+    "ca": ("table", {}),
+    "dca": ("table", {}),
+    "constrain": ("table distance_matrix metadata", {"variables": "group"}),
+    "pcoa": ("distance_matrix", {}),
+    "nmds": ("distance_matrix", {"restarts": 0}),
+    "average_distance": ("table phylogeny", UNIFRAC),
+    "project": ("model table=new reference_table=table phylogeny", {}),
+    "bootstrap": ("table distance_matrix", {"replicates": 50}),
+    "plot": ("model metadata table", {}),
+    "compare_methods": ("table distance_matrix", {}),
+    "diagnose": ("ordination distance_matrix", {}),
+    "analyze": ("table metadata phylogeny", {}),
+}
+TYPES = {
+    biom.Table: "FeatureTable[Frequency]",
+    skbio.TreeNode: "Phylogeny[Rooted]",
+    skbio.DistanceMatrix: "DistanceMatrix",
+    skbio.OrdinationResults: "PCoAResults",
+    qd.Ordination: "DualityModel",
+}
+
+
+class Inputs:
+    """One study as Python objects, as QIIME 2 objects and as files."""
+
+    def __init__(self, samples, folder):
+        table, tree = resampled("global-gut", samples, depth=2000)
+        distances = qd.average_distance(table, phylogeny=tree, **UNIFRAC)
+        groups = np.random.default_rng(0).choice(["a", "b"], samples)
+        self.folder = folder
+        self.plain = {
+            "table": table,
+            "new": resampled("global-gut", samples // 10, depth=2000, seed=1)[0],
+            "phylogeny": tree,
+            "distance_matrix": distances,
+            "ordination": qd.pcoa(distances).to_skbio(),
+            "model": qd.ordinate(table, phylogeny=tree, **UNIFRAC),
+        }
+        self.wrapped = {
+            name: qiime2.Artifact.import_data(TYPES[type(value)], value)
+            for name, value in self.plain.items()
+        }
+        self.plain["metadata"] = pd.DataFrame({"group": groups}, pd.Index(table.ids(), name="id"))
+        self.wrapped["metadata"] = qiime2.Metadata(self.plain["metadata"])
+        self.files = {name: value.save(str(folder / name)) for name, value in self.wrapped.items()}
+
+    def arguments(self, action, values):
+        names, parameters = ACTIONS[action]
+        pairs = (name.partition("=") for name in names.split())
+        return {name: values[source or name] for name, _, source in pairs} | parameters
+
+    def command(self, action):
+        """(seconds, peak bytes)."""
+        words = []
+        for name, value in self.arguments(action, self.files).items():
+            kind = "p" if name in ACTIONS[action][1] else "i"
+            words += ["--m-metadata-file" if name == "metadata" else f"--{kind}-{name}", value]
+        words = [word.replace("_", "-") if str(word)[:2] == "--" else word for word in words]
+        output = Path(tempfile.mkdtemp(dir=self.folder), "out")
+        return measured_qiime("duality", action.replace("_", "-"), *words, "--output-dir", output)
+
+    def cells(self, action):
+        seconds, peak = self.command(action)
+        wrapped = PluginManager().plugins["duality"].actions[action]
+        artifact_api = timed(lambda: wrapped(**self.arguments(action, self.wrapped)), 1)[0]
+        arguments, python = self.arguments(action, self.plain), "-"
+        if action == "project":
+            function = arguments.pop("model").project
+        else:
+            function = getattr(qd, action, None)
+        if function:
+            python = f"{timed(lambda: function(**arguments), 1)[0]:.2g}"
+        return f"{python} | {artifact_api:.2g} | {seconds:.1f} | {peak / 1e9:.2f}"
+
+
+def first_runs(inputs):
+    for action in ("ordinate", "nmds", "dca", "constrain"):
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["NUMBA_CACHE_DIR"] = cache
+            extra = inputs.command(action)[0] - inputs.command(action)[0]
+        report(f"{action}: compiling on a first run", f"{extra:.1f} s", "5 s", extra < 5)
+    del os.environ["NUMBA_CACHE_DIR"]
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", qd.DualityWarning)
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        small, large = Inputs(400, Path(first)), Inputs(4000, Path(second))
+        first_runs(small)
+        print("| action | Python s | Artifact API s | CLI s | CLI GB | the same at 10x | | | |")
+        for action in ACTIONS:
+            with contextlib.redirect_stdout(io.StringIO()):  # the actions print their summaries
+                row = f"| `{action}` | {small.cells(action)} | {large.cells(action)} |"
+            print(row)
