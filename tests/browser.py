@@ -2,9 +2,11 @@
 
 import contextlib
 import io
+import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import need
@@ -17,26 +19,28 @@ FLAGS = [
     "--no-first-run",
     "--enable-unsafe-swiftshader",  # WebGL without a graphics card
 ]
-HOSTILE = ["</script><b>x", "=1+1"]
 
 
 class Report:
-    """An open page. `problems` collects console errors and requests for anything but its files."""
+    """A browser tab. `problems` collects console errors and requests for anything but files."""
 
-    def __init__(self, page, folder):
+    def __init__(self, page):
         self.page, self.problems = page, []
-        home = Path(folder).resolve().as_uri()
         page.on("pageerror", lambda error: self.problems.append(error.stack))
         page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith((home, "blob:", "data:"))
-                or self.problems.append(request.url)
-            ),
-        )
-        page.goto(f"{home}/index.html")
+        page.on("request", self._check_request)
+
+    def _check_request(self, request):
+        if not request.url.startswith((self.home, "blob:", "data:")):
+            self.problems.append(request.url)
+
+    def open(self, folder, width=1300):
+        self.home = Path(folder).resolve().as_uri()
+        self.page.set_viewport_size({"width": width, "height": 1000})
+        self.page.goto(f"{self.home}/index.html")
+        self.page.wait_for_function("!document.querySelector('[role=figure]:empty')")
         self.settle()
+        return self
 
     def settle(self):
         self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
@@ -50,6 +54,13 @@ class Report:
     def show_features(self, count):
         self.page.fill("#count", str(count))
         self.page.press("#count", "Enter")
+        self.settle()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=3)
+        self.page.mouse.up()
         self.settle()
 
     def text(self, selector="body"):
@@ -67,6 +78,42 @@ class Report:
         """The traces and the layout that plotly was given."""
         return self.page.eval_on_selector(f"#{chart}", "({data, layout}) => [data, layout]")
 
+    def samples(self):
+        """The place and the look of each sample on the biplot."""
+        return pd.concat(
+            pd.DataFrame(
+                {
+                    **{key: trace[key] for key in ("x", "y")},
+                    **{key: trace["marker"][key] for key in ("color", "symbol")},
+                    "outline": trace["marker"]["line"]["color"],
+                },
+                index=[re.match("<b>(.*?)</b>", text)[1] for text in trace["hovertext"]],
+            )
+            for trace in self.chart()[0]
+            if "hovertext" in trace
+        )
+
+    def lines(self, name):
+        """The points of each line of one of the biplot's shapes."""
+        paths = "".join(s["path"] for s in self.chart()[1]["shapes"] if s.get("name") == name)
+        return [
+            np.array([point.split(",") for point in line.rstrip("Z").split("L")], dtype=float)
+            for line in paths.split("M")[1:]
+        ]
+
+    def arrow_scale(self):
+        """What one unit of the bottom axis reads on the top one."""
+        layout = self.chart()[1]
+        return np.ptp(layout["xaxis2"]["range"]) / np.ptp(layout["xaxis"]["range"])
+
+    def arrow_tips(self):
+        return np.array([head[0] for head in self.lines("heads")]) * self.arrow_scale()
+
+    def arrows(self):
+        """Each feature's arrow, by its label, as read from the top and right axes."""
+        labels = [a["text"] for a in self.chart()[1]["annotations"] if "feature" in a["name"]]
+        return pd.DataFrame(self.arrow_tips(), labels, ["x", "y"])
+
     def download(self, selector):
         with self.page.expect_download(timeout=120_000) as started:
             self.page.click(selector)
@@ -82,44 +129,37 @@ class Report:
 
 
 @contextlib.contextmanager
-def chromium():
-    """Yields a function that opens a report's folder."""
+def chromium(scale=1):
     from playwright.sync_api import sync_playwright
 
     need(shutil.which("chromium"), "chromium on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-
-        def open_report(folder, width=1300, scale=1):
-            viewport = {"width": width, "height": 1000}
-            page = browser.new_page(offline=True, viewport=viewport, device_scale_factor=scale)
-            return Report(page, folder)
-
-        yield open_report
+        yield Report(browser.new_page(offline=True, device_scale_factor=scale))
         browser.close()
 
 
-@pytest.fixture(scope="module")
-def open_report():
-    with chromium() as opener:
-        yield opener
+@pytest.fixture(scope="session")
+def tab():
+    with chromium() as report:
+        yield report
 
 
 @pytest.fixture
-def show(open_report, tmp_path_factory):
-    """Open what a function of the reports package writes, or a Visualization."""
-    reports = []
+def show(tab, tmp_path_factory):
+    """Open, in the one tab, a Visualization or what a function of the reports package writes."""
 
     def show(source, *arguments, width=1300, **options):
-        folder = tmp_path_factory.mktemp("report")
+        # Always the same address, so that the browser compiles plotly.js only once.
+        folder = tmp_path_factory.getbasetemp() / "report"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
         if callable(source):
             source(str(folder), *arguments, **options)
         else:
             source.export_data(str(folder))
-        reports.append(open_report(folder, width))
-        return reports[-1]
+        return tab.open(folder, width)
 
+    tab.problems.clear()
     yield show
-    for report in reports:
-        report.page.close()
-        assert report.problems == []
+    assert tab.problems == []

@@ -8,17 +8,21 @@ from q2_types.distance_matrix import LSMatFormat
 from q2_types.feature_data import FeatureData
 from q2_types.ordination import PCoAResults
 from q2_types.sample_data import SampleData
-from qiime2.plugin import Metadata, Plugin
+from qiime2.plugin import Choices, Metadata, Plugin, Str, Visualization
 from qiime2.sdk.usage import Usage
 
+from ..core.choices import METRICS
 from ..core.ordination import Ordination
 from ..core.resources import use_threads
+from ..core.summaries.taxonomy import taxa_of
 from ..reports.compare import write_comparison
 from ..reports.diagnose import write_diagnosis
 from ..reports.plot import write_plot
+from ..reports.samples import align_metadata
+from .decomposition import ORDINATE_PARAMETERS
 from .distance_reader import read_distance_matrix
 from .examples import example, run, study_inputs
-from .signatures import CITATIONS, as_series, inputs, parameters, signature
+from .signatures import CITATIONS, FITTED_OUTPUTS, as_series, inputs, parameters, signature
 from .types import AnyTable, DualityPlacement, DualityStability
 
 _METADATA = (Metadata, "Columns to colour the samples by, and to fit to the map.")
@@ -78,6 +82,57 @@ def diagnose(
         write_diagnosis(output_dir, ordination, read_distance_matrix(distance_matrix), random_seed)
 
 
+# QIIME 2 2022.11 refuses a pipeline that has annotations.
+def analyze(  # type: ignore[no-untyped-def]
+    ctx,
+    table,
+    metadata,
+    phylogeny=None,
+    taxonomy=None,
+    metric=None,
+    number_of_dimensions=3,
+    fitted_dimensions=None,
+    method="orthogonal-decomposition",
+    transform="auto",
+    pseudocount=None,
+    subject=None,
+    correction="none",
+    sampling_depth=None,
+    iterations=100,
+    landmarks=None,
+    random_seed=0,
+    threads=None,
+):
+    # Inputs from another study should be refused before the long work, not after it.
+    counts = table.view(biom.Table)
+    align_metadata(metadata.to_dataframe(), pd.Index(counts.ids()))
+    if taxonomy is not None:
+        taxa_of(pd.Index(counts.ids("observation")), _taxa(taxonomy.view(pd.DataFrame)))
+    del counts
+
+    biplot, loadings, model = ctx.get_action("duality", "ordinate")(
+        table=table,
+        metric=metric or ("braycurtis" if phylogeny is None else "weighted_normalized_unifrac"),
+        phylogeny=phylogeny,
+        number_of_dimensions=number_of_dimensions,
+        fitted_dimensions=fitted_dimensions,
+        method=method,
+        transform=transform,
+        pseudocount=pseudocount,
+        subject=subject,
+        correction=correction,
+        sampling_depth=sampling_depth,
+        iterations=iterations,
+        landmarks=landmarks,
+        random_seed=random_seed,
+        threads=threads,
+    )
+    (visualization,) = ctx.get_action("duality", "plot")(
+        model=model, metadata=metadata, taxonomy=taxonomy, table=table, threads=threads
+    )
+    return biplot, loadings, model, visualization
+
+
 def _taxa(taxonomy: pd.DataFrame | None) -> pd.Series | None:
     return None if taxonomy is None else taxonomy["Taxon"]
 
@@ -96,6 +151,34 @@ def _diagnose_a_pcoa(use: Usage) -> None:
 
 
 def register(plugin: Plugin) -> None:
+    plugin.pipelines.register_function(
+        function=analyze,
+        name="From a feature table to a biplot, in one step",
+        description=(
+            "Start here. Runs `ordinate` and then `plot`: computes the distances between samples, "
+            "finds their main axes and the taxa that drive each, and draws them with your "
+            "metadata. The page says how far each axis can be trusted. It discloses the metadata "
+            "and the abundances of the leading features."
+        ),
+        citations=[CITATIONS["gower1966"]],
+        examples={
+            "with_a_tree": example("analyze", "table", "metadata", "phylogeny", "taxonomy"),
+            "without_a_tree": example("analyze", "table", "metadata"),
+        },
+        **signature(
+            inputs("table", "phylogeny", "taxonomy"),
+            parameters(
+                *ORDINATE_PARAMETERS,
+                metadata=_METADATA,
+                metric=(
+                    Str % Choices(*METRICS),
+                    "The distance between samples. By default 'weighted_normalized_unifrac' if "
+                    "there is a phylogeny, and 'braycurtis' if not.",
+                ),
+            ),
+            FITTED_OUTPUTS | {"visualization": (Visualization, "The page that `plot` draws.")},
+        ),
+    )
     plugin.visualizers.register_function(
         function=plot,
         name="Draw a biplot, and say how far to trust it",

@@ -7,7 +7,7 @@ from ..core.choices import METHODS
 from ..core.duality import MOST_REGRESSION_AXES
 from ..core.folds import assign_folds
 from ..core.gower import Gower
-from ..core.loadings import Request
+from ..core.loadings import Request, settle_transform
 from ..core.matrix import DistancesLike, as_square
 from ..core.messages import counted
 from ..core.summaries.comparison import Comparison, compare_methods
@@ -40,9 +40,11 @@ def write_comparison(
         counts, number_of_dimensions, None, METHODS[0], transform, pseudocount
     )
     folds = assign_folds(ids, subject, random_seed)
-    comparison = compare_methods(counts, Gower.of_square(square, ids, correction), request, folds)
+    gower = Gower.of_square(square, ids, correction)
+    request = settle_transform(counts, gower, request, folds)
+    comparison = compare_methods(counts, gower, request)
 
-    fits, settings = comparison.fits, comparison.default.settings
+    fits, (chosen,) = comparison.fits, request.candidates
     leading = {
         method: fit.loadings.nsmallest(SCREE_FEATURES, "rank")["contribution"]
         for method, fit in fits.items()
@@ -68,8 +70,8 @@ def write_comparison(
             "leading": _leading_table(comparison, leading, None if taxonomy is None else names),
         },
     }
-    fitted, reported = len(fits[METHODS[0]].shares), settings["number_of_dimensions"]
-    transformed = describe_transform(settings["transform"], settings["pseudocount"])
+    fitted, reported = len(fits[METHODS[0]].shares), comparison.reported
+    transformed = describe_transform(chosen.name, chosen.pseudocount)
     methods = Methods()
     methods.add(
         f"The {len(ids):,} samples were ordinated by principal coordinates analysis "
@@ -87,7 +89,8 @@ def write_comparison(
         facts=[counted(len(ids), "sample"), counted(len(taxa), "feature"), transformed],
         fitted=fitted,
         reported=reported,
-        reason=settings["transform_reason"],
+        reason=request.reason,
+        transformed=transformed,
         leading=_LEADING,
         regression_limit=None if len(fits) == len(METHODS) else MOST_REGRESSION_AXES,
         **methods.context(),

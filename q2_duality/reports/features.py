@@ -14,12 +14,6 @@ MOST_ARROWS = 25
 MOST_ROWS = 20_000
 SCREE_FEATURES = 50
 _BARS = 15
-_PER_VARIABLE = {
-    "share": ("share", "percent"),
-    "direction": ("direction", "number"),
-    "p_value": ("p", "number"),
-    "q_value": ("q", "number"),
-}
 
 
 class Features:
@@ -102,11 +96,14 @@ class Features:
         if intervals is not None:
             title = f"In the top {intervals['top_n'].iloc[0]:.0f}"
             table.append(column(title, intervals["top_frequency"], "percent"))
-        for test in self.model.statistics.get("tests", []):
+        statistics = self.model.statistics
+        for name in (test["variable"] for test in statistics.get("tests", [])):
+            trends = _trends(statistics["levels"].get(name))
             table += [
-                column(f"{test['variable']}: {title}", rows[name], style)
-                for prefix, (title, style) in _PER_VARIABLE.items()
-                if (name := f"{prefix}_{test['variable']}") in rows
+                column(f"{name}: share", rows[f"share_{name}"], "percent"),
+                column(f"{name}: trend", rows[f"direction_{name}"].map(trends).astype(object)),
+                column(f"{name}: p", rows[f"p_value_{name}"], "number"),
+                column(f"{name}: q", rows[f"q_value_{name}"], "number"),
             ]
         quantity = "Score" if self.model.features_are_points else "Loading"
         for k, name in enumerate(self.axes, 1):
@@ -134,3 +131,10 @@ class Features:
             column("Features", sums["features"], "count"),
             column("Contribution", sums["contribution"], "percent"),
         ]
+
+
+def _trends(levels: list[str] | None) -> dict[int, str]:
+    """What the codes in a variable's `direction` column mean."""
+    if levels is None:
+        return {-1: "falls", 1: "rises"}
+    return dict(zip((-1, 1), levels) if len(levels) == 2 else enumerate(levels, 1))

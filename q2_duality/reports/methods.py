@@ -6,7 +6,7 @@ from qiime2.plugin import Citations
 
 from ..core.ordination import Ordination
 from .page import Payload
-from .trust import approximation, joined
+from .trust import joined
 
 TRANSFORM_NAMES = {
     "relative-abundance": "relative abundances",
@@ -103,8 +103,15 @@ def describe_model(model: Ordination) -> Methods:
             f"The {samples} were ordinated by {analysis} {methods.cite(source)}"
             f"{correction}{stress}."
         )
-    if sentence := approximation(model):
-        methods.add(sentence)
+    if dropped := settings.get("dropped_samples"):
+        lacking = "a missing value" if model.kind == "constrain" else "too few reads"
+        methods.add(f"Samples with {lacking} had been dropped (n = {len(dropped):,}).")
+    if landmarks := settings.get("landmarks"):
+        methods.add(
+            f"The axes are approximate: they were fitted on {landmarks:,} landmark samples and the "
+            f"rest were placed on them {methods.cite('gower1968')}, with an error in held-out "
+            f"samples of up to {model.statistics['landmark_error']:.1%} of an axis's spread."
+        )
     if transform := settings.get("transform"):
         table = describe_transform(transform, settings.get("pseudocount"))
         methods.add(f"The table was analysed as {table}.")
@@ -155,6 +162,4 @@ def _describe_distances(methods: Methods, model: Ordination) -> None:
             if settings["iterations"] > 1
             else f", after one rarefaction to {depth:,} reads"
         )
-    if dropped := settings.get("dropped_samples"):
-        distances += f"; samples with fewer reads were dropped (n = {len(dropped):,})"
     methods.add(f"Samples were compared by {distances}.")

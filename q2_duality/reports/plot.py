@@ -117,7 +117,6 @@ def write_plot(
         summary=trust.axis_summary(model),
         verdicts=trust.verdicts(model),
         cautions=[*trust.cautions(model, stability), *notices],
-        approximation=trust.approximation(model),
         transform=transform and describe_transform(transform, settings.get("pseudocount")),
         confidence=confidence,
         permutations=permutations,
@@ -135,6 +134,7 @@ def _facts(model: Ordination, placed: int) -> list[str]:
         placed and f"{placed:,} placed",
         loadings is not None and counted(len(loadings), "feature"),
         describe_metric(model),
+        model.settings.get("landmarks") and "approximate, from landmarks",
         model.settings.get("method", "").replace("-", " "),
     ]
     return [fact for fact in facts if isinstance(fact, str) and fact]

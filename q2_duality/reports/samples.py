@@ -39,7 +39,7 @@ def sample_table(model: Ordination) -> list[Payload]:
     samples = model.samples
     table = [column("Sample", samples.index), *_axis_columns(samples, "axis", "Axis")]
     if (stress := model.statistics.get("sample_stress")) is not None:
-        table.append(column("Stress", np.array(stress, dtype=float), "number"))
+        table.append(column("Share of the stress", np.array(stress), "percent"))
     return table
 
 

@@ -127,13 +127,3 @@ def cautions(model: Ordination, stability: pd.DataFrame | None) -> list[str]:
                 "Read such axes together, not one by one."
             )
     return [*sentences, *model.notes]
-
-
-def approximation(model: Ordination) -> str | None:
-    """What to say of a model that was fitted on landmarks."""
-    if (error := model.statistics.get("landmark_error")) is None:
-        return None
-    return (
-        f"This ordination is approximate: its axes were fitted on {model.settings['landmarks']:,} "
-        f"landmark samples, with an error of {error:.2%} on held-out distances."
-    )

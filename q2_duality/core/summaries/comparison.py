@@ -8,11 +8,10 @@ import pandas as pd
 from ..choices import METHODS
 from ..duality import MOST_REGRESSION_AXES, solve
 from ..gower import Gower
-from ..loadings import Axes, Request, feature_loadings, fit_loadings
-from ..ordination import Ordination
+from ..loadings import Request, feature_loadings
+from ..messages import counted
 from ..resources import progress, require_memory, threaded_blas
 from ..table import Table
-from ..transform import Transform
 from .diagnostics import correlation
 
 
@@ -27,9 +26,9 @@ class MethodFit:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`default` is what `decompose` gives; `fits` lacks orthogonal regression over its limit."""
+    """Contributions are over `reported` axes; `fits` lacks orthogonal regression over its limit."""
 
-    default: Ordination
+    reported: int
     fits: dict[str, MethodFit]
 
     @property
@@ -40,8 +39,11 @@ class Comparison:
         return pd.DataFrame(values, index=list(self.fits), columns=list(self.fits))
 
 
-def compare_methods(table: Table, gower: Gower, request: Request, folds: np.ndarray) -> Comparison:
-    """Fit every method to the same axes: all of them if orthogonal regression can be fitted."""
+def compare_methods(table: Table, gower: Gower, request: Request) -> Comparison:
+    """Fit every method to the same axes: all of them if orthogonal regression can be fitted.
+
+    `request` has settled on one transform.
+    """
     n, p = table.values.shape
     every_axis = min(n - 1, len(np.unique(table.values.indices)))
     methods = [
@@ -55,16 +57,23 @@ def compare_methods(table: Table, gower: Gower, request: Request, folds: np.ndar
         f"Comparing the methods on {n:,} samples and {p:,} features",
         "Filter out rare features, or use `decompose` alone.",
     )
-    axes = Axes.principal(*gower.leading_axes(fitted), gower.trace)
-    default = fit_loadings("decompose", table, axes, request, folds, gower.settings)
-    settings = default.settings
-    X = Transform(settings["transform"], settings["pseudocount"])(table).centred()
-
-    def fit(method: str) -> MethodFit:
-        with threaded_blas(fitted):
-            solution = solve(X, axes.B, method)
-        reported = axes.B[:, : settings["number_of_dimensions"]]
-        loadings = feature_loadings(X, reported, solution, table.features)
-        return MethodFit(solution.D**2 / X.sum_of_squares, solution.r_squared, loadings)
-
-    return Comparison(default, {method: fit(method) for method in progress(methods, "Methods")})
+    eigenvalues, B = gower.leading_axes(fitted)
+    X = request.candidates[0](table).centred()
+    with threaded_blas(fitted):
+        solutions = {method: solve(X, B, method) for method in progress(methods, "Methods")}
+    if not solutions[methods[0]].D.any():
+        raise ValueError(
+            f"After the transform {request.candidates[0].name!r}, none of the table's "
+            f"{counted(p, 'feature')} is related to any axis. Check that the distances came from "
+            "this table, or choose another transform."
+        )
+    reported = min(request.reported, int((eigenvalues > 0).sum()), len(solutions[methods[0]].D))
+    fits = {
+        method: MethodFit(
+            solution.D**2 / X.sum_of_squares,
+            solution.r_squared,
+            feature_loadings(X, B[:, :reported], solution, table.features),
+        )
+        for method, solution in solutions.items()
+    }
+    return Comparison(reported, fits)

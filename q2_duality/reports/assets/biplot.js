@@ -41,7 +41,7 @@ function drawBiplot(choices) {
   const walls = turning ? boxWalls(limits, titles, rows, frame) : { shapes: [], annotations: [] };
   const described = [...new Set([colourBy, symbolBy].filter(Boolean))];
   const traces = [
-    ...sampleTraces(groups, points, colourBy?.values, described, turning),
+    ...sampleTraces(groups, points, colourBy?.values, described),
     ...legendTraces(legend),
     ...(arrowScale
       ? [{ x: [], y: [], xaxis: "x2", yaxis: "y2", uid: "scale", showlegend: false }]

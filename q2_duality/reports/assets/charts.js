@@ -81,13 +81,12 @@ function drawChart(id, data, layout, config = {}) {
   );
 }
 
-/** Call `draw` now, and whenever the chart's width changes. */
+/** Call `draw` once the page is on screen, and whenever the chart's width changes. */
 function keepDrawn(id, draw) {
   const chart = byId(id);
   if (!chart) return;
-  draw();
   new ResizeObserver(() => {
-    if (chart.clientWidth && chart.clientWidth !== chart.layout.width)
+    if (chart.clientWidth && chart.clientWidth !== chart.layout?.width)
       requestAnimationFrame(() => draw());
   }).observe(chart);
 }

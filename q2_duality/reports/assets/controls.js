@@ -129,6 +129,7 @@ function startBiplot() {
   fillMenu(byId("colour"), names(COLOURINGS), names(COLOURINGS).lastIndexOf(DATA.colour ?? "None"));
   if (byId("symbol")) fillMenu(byId("symbol"), names(CATEGORIES));
   if (byId("overlay")) fillMenu(byId("overlay"), names(OVERLAYS), DATA.constraints.length ? 1 : 0);
+  redraw();
   keepDrawn("biplot", redraw);
   showFits();
 

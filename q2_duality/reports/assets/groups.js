@@ -23,7 +23,9 @@ const SYMBOLS = [
 ];
 const OTHER = { colour: "#e3d3b4", symbol: "hexagon" };
 const BLANK = { colour: GREY, symbol: "circle-open" };
-const WEBGL_ABOVE = 10000;
+// Beyond a few thousand samples WebGL is quicker, where the browser has it.
+const USE_WEBGL =
+  DATA.samples.ids.length > 3000 && document.createElement("canvas").getContext("webgl");
 const LEGEND_LETTERS = 28;
 
 /**
@@ -149,9 +151,9 @@ function legendSize(legend) {
 }
 
 /** The samples at `points`, described on hover by their values in `columns`. */
-function sampleTraces(groups, points, shades, columns, turning) {
+function sampleTraces(groups, points, shades, columns) {
   const { ids, reference, flagged } = DATA.samples;
-  const type = ids.length > (turning ? WEBGL_ABOVE / 5 : WEBGL_ABOVE) ? "scattergl" : "scatter";
+  const type = USE_WEBGL ? "scattergl" : "scatter";
   const size = Math.min(10, Math.max(2.5, 24 / ids.length ** 0.2));
   const pick = (values, samples) => samples.map((sample) => values[sample]);
   const at = (samples) => ({

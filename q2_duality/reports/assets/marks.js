@@ -51,14 +51,16 @@ function metadataMarks({ axes, overlay }, shrink) {
   return overlay.flatMap(({ name, levels, centroids, correlations, directions, r_squared }) => {
     if (levels)
       return levels.slice(0, MOST_CENTROIDS).map((level, i) => centroid(name, level, centroids[i]));
-    if (correlations)
-      return vector(
-        name,
-        axes.map((k) => correlations[k]),
-      );
-    // A slope grows as its axis shrinks. The length is the correlation.
-    const slope = axes.map((k) => directions[view][increasing(axes).indexOf(k)] / shrink[k]);
-    const length = Math.sqrt(r_squared[view]) / (Math.hypot(...slope) || 1);
+    // A vector points up its slope, which grows as an axis shrinks; its length is the correlation.
+    const slopeOn = (k) =>
+      correlations
+        ? correlations[k] / DATA.axes[k].root
+        : directions[view][increasing(axes).indexOf(k)];
+    const slope = axes.map((k) => slopeOn(k) / shrink[k]);
+    const correlation = correlations
+      ? Math.hypot(...axes.map((k) => correlations[k]))
+      : Math.sqrt(r_squared[view]);
+    const length = correlation / (Math.hypot(...slope) || 1);
     return vector(
       name,
       slope.map((value) => value * length),
