@@ -36,9 +36,12 @@ def test_tobacco_gives_the_papers_figure_3(show):
     published = published[published["method"].str.match("orthogonal.decomposition")]
     assert_close(arrows.abs(), published.loc[arrows.index.astype(int), ["w2", "w3"]].abs(), 1e-4)
 
-    places = samples[["x", "y"]]
-    cosines = places.div(np.linalg.norm(places, axis=1), axis=0) @ arrows.T
-    pointed_at = metadata["type"][cosines.idxmax()].tolist()
+    # Each arrow points at the type that is commonest within 30 degrees of it.
+    places = samples["x"] + 1j * samples["y"]
+    pointed_at = [
+        metadata["type"][places.index[np.abs(np.angle(places / tip, deg=True)) < 30]].mode()[0]
+        for tip in arrows["x"] + 1j * arrows["y"]
+    ]
     assert pointed_at == ["moist", "moist", "dry", "moist", "toombak"]
     assert report.texts("#biplot :is(.xtitle, .x2title)") == [
         "Axis 2 (21.2% of the distances)",

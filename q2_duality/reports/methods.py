@@ -40,7 +40,13 @@ _ANALYSES = {
 _TOLD = {
     *("method", "transform", "transform_reason", "pseudocount", "correction", "metric"),
     *("sampling_depth", "iterations", "dropped_samples", "landmarks", "subject"),
-    *("fitted_dimensions", "proportion_of", "number_of_dimensions", "rotated"),
+    *(
+        "fitted_dimensions",
+        "proportion_of",
+        "number_of_dimensions",
+        "rotated",
+        "metric_pseudocount",
+    ),
 }
 
 
@@ -156,6 +162,8 @@ def _describe_distances(methods: Methods, model: Ordination) -> None:
     settings = model.settings
     if "UniFrac" in distances:
         distances += f" {methods.cite('lozupone2005')}"
+    if pseudocount := settings.get("metric_pseudocount"):
+        distances += f" (pseudocount {pseudocount:g})"
     if depth := settings.get("sampling_depth"):
         distances += (
             f", averaged over {settings['iterations']:,} rarefactions to {depth:,} reads"
