@@ -21,7 +21,8 @@ from distance_peers import run_unifrac, save_biom
 from support import data, load_table
 
 THREADS = len(os.sched_getaffinity(0))
-PEER_RAREFACTIONS = 10
+# The peers' slowest jobs repeat the same work, so a part is timed and scaled up.
+PEER_RAREFACTIONS, PEER_ROWS = 10, 1000
 
 
 def ours(table, metric, tree=None, sampling_depth=0):
@@ -35,9 +36,10 @@ def ours(table, metric, tree=None, sampling_depth=0):
 
 
 def scikit_learn(table, metric):
+    """Up to `PEER_ROWS` rows of the matrix; on several threads it works out each row in full."""
     X = biom.load_table(str(table)).matrix_data.T.toarray(order="C")
     X = X > 0 if metric == "jaccard" else X / X.sum(axis=1, keepdims=True)
-    return pairwise_distances(X, metric=metric, n_jobs=THREADS)
+    return pairwise_distances(X[:PEER_ROWS], X, metric=metric, n_jobs=THREADS)
 
 
 def one_pass(name, table, tree, targets):
@@ -51,13 +53,14 @@ def one_pass(name, table, tree, targets):
         else:
             seconds, distances = ours(table, metric)
             peer, expected = timed(lambda metric=metric: scikit_learn(table, metric), budget=1)
-            compare(f"{name}, {metric}", seconds, peer, "scikit-learn", target)
-        errors.append(np.abs(distances - expected).max() / expected.max())
+            scale = len(distances) / len(expected)
+            label = "scikit-learn" + (f" (scaled from {PEER_ROWS:,} rows)" if scale > 1 else "")
+            compare(f"{name}, {metric}", seconds, peer * scale, label, target)
+        errors.append(np.abs(distances[: len(expected)] - expected).max() / expected.max())
     return max(errors)
 
 
 def rarefactions(name, depth, folder, target=None):
-    """The peer's loop costs the same each time round, so a tenth of it is timed."""
     table, tree = load_table(name), data(name, "tree.nwk")
     table = table.filter(table.ids()[table.sum("sample") >= depth])
     seconds, _ = ours(save_biom(table, folder / name), "weighted_unifrac", tree, depth)
@@ -85,7 +88,7 @@ def dense_table(folder):
 
 def main():
     targets = {"weighted_unifrac": 10, "unweighted_unifrac": 5, "braycurtis": 20, "jaccard": 20}
-    no_slower = dict.fromkeys([*targets], 1)
+    no_slower = dict.fromkeys(targets, 1)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         errors = [

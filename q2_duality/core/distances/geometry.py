@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..messages import counted
-from ..resources import parallel_map, require_memory
+from ..resources import parallel_map, require_memory, stop_if_abandoned
 from ..table import Table, row_sums, with_values
 from ..transform import Transform
 from . import kernels
@@ -55,6 +55,7 @@ class Geometry(ABC):
     def add_distances(self, samples: Embedded, others: Embedded, total: np.ndarray) -> None:
         """Add the distances to `total`, which is samples x others."""
         for start in range(0, len(others), LANES):
+            stop_if_abandoned()
             lanes = others[start : start + LANES]
             total[:, start : start + LANES] += self._against_tile(samples, lanes)[:, : len(lanes)]
 
@@ -102,7 +103,7 @@ class BranchGeometry(Geometry):
         return 1.0 if self.normalized else self.branches.lengths.max()
 
     def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
-        out = _compare(samples, lanes, multiply=False)
+        out = _compare(samples, lanes, kernels.EXCESS if self.weighted else kernels.UNSHARED)
         kernels.finish_absolute(samples.sums, lanes.sums, self.normalized, self.weighted, out)
         return out
 
@@ -123,7 +124,7 @@ class EuclideanGeometry(Geometry):
         return np.abs(self.transform.entries(table)).max(initial=0)
 
     def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
-        out = _compare(samples, lanes, multiply=True)
+        out = _compare(samples, lanes, kernels.PRODUCT)
         centre_over = samples.width if self.transform.name == "clr" else 0
         kernels.finish_euclidean(
             samples.rows, samples.sums, lanes.rows, lanes.sums, centre_over, out
@@ -131,14 +132,21 @@ class EuclideanGeometry(Geometry):
         return out
 
 
-def _compare(samples: Embedded, lanes: Embedded, multiply: bool) -> np.ndarray:
-    used = min(lanes.width, lanes.indptr[-1] - lanes.indptr[0]) + 1
-    room = np.empty(used * LANES + 8)
-    # Start on a cache line, or every vector load would straddle two.
-    tile = room[-room.ctypes.data % 64 // 8 :][: used * LANES].reshape(used, LANES)
-    slots = np.zeros(lanes.width, np.int32)
-    tile[0] = 0
-    kernels.fill_tile(lanes.rows, slots, tile)
-    out = np.empty((len(samples), LANES))
-    kernels.compare_with_tile(samples.rows, slots, tile, multiply, out)
+def _compare(samples: Embedded, lanes: Embedded, term: int) -> np.ndarray:
+    slots, out = np.zeros(lanes.width, np.int32), np.empty((len(samples), LANES))
+    if term == kernels.UNSHARED:
+        tile = np.empty((0, LANES))
+        kernels.fill_bits(lanes.rows, slots)
+    else:
+        tile = _empty_tile(min(lanes.width, lanes.indptr[-1] - lanes.indptr[0]) + 1)
+        kernels.fill_tile(lanes.rows, slots, tile)
+    kernels.compare_with_tile(samples.rows, slots, tile, term, out)
     return out
+
+
+def _empty_tile(rows: int) -> np.ndarray:
+    """Starts on a cache line, or every vector load would straddle two."""
+    room = np.empty(rows * LANES + 8)
+    tile = room[-room.ctypes.data % 64 // 8 :][: rows * LANES].reshape(rows, LANES)
+    tile[0] = 0
+    return tile

@@ -2,6 +2,7 @@
 
 A *tile* holds `LANES` samples densely, one to a lane, over only the columns that they use.
 `slots` gives each column's row in the tile, and every other column shares row 0, which is zeros.
+For presence and absence no values are needed, and a slot is instead one bit for each lane.
 """
 
 import math
@@ -9,9 +10,12 @@ import math
 import numpy as np
 
 from ..compiled import compiled
-from .lanes import LANES, sum_excesses, sum_products
+from .lanes import LANES, sum_excesses, sum_products, sum_unshared
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR: indptr, columns, values
+
+# a·b; max(a - b, 0); and the same where b can only be a or 0.
+PRODUCT, EXCESS, UNSHARED = range(3)
 
 # A squared distance under this share of the squared norms has lost digits to cancellation.
 _CANCELLED = 1e-4
@@ -97,17 +101,27 @@ def fill_tile(samples: Rows, slots: np.ndarray, tile: np.ndarray) -> None:
 
 
 @compiled
+def fill_bits(samples: Rows, slots: np.ndarray) -> None:
+    indptr, columns, _ = samples
+    for lane in range(len(indptr) - 1):
+        for entry in range(indptr[lane], indptr[lane + 1]):
+            slots[columns[entry]] |= 1 << lane
+
+
+@compiled
 def compare_with_tile(
-    samples: Rows, slots: np.ndarray, tile: np.ndarray, multiply: bool, out: np.ndarray
+    samples: Rows, slots: np.ndarray, tile: np.ndarray, term: int, out: np.ndarray
 ) -> None:
-    """For each row a and lane b, the sum of a·b if `multiply`, and otherwise of max(a - b, 0)."""
+    """For each row a and lane b, the sum of that `term` over the columns."""
     indptr, columns, values = samples
     for row in range(len(indptr) - 1):
-        start, stop = indptr[row], indptr[row + 1]
-        if multiply:
-            sum_products(columns[start:stop], values[start:stop], slots, tile, out[row])
+        entries = slice(indptr[row], indptr[row + 1])
+        if term == PRODUCT:
+            sum_products(columns[entries], values[entries], slots, tile, out[row])
+        elif term == EXCESS:
+            sum_excesses(columns[entries], values[entries], slots, tile, out[row])
         else:
-            sum_excesses(columns[start:stop], values[start:stop], slots, tile, out[row])
+            sum_unshared(columns[entries], values[entries], slots, tile, out[row])
 
 
 @compiled
