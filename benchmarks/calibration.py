@@ -2,9 +2,9 @@
 
 import numpy as np
 from harness import report
-from scenarios import SCENARIOS, coverage, discovery_rates, error_rates, naive_error_rate
+from scenarios import SCENARIOS, coverage, discovery_rates, distance_error_rate, feature_error_rates
 
-NULL_STUDIES, PLANTED_STUDIES, FEATURES = 400, 150, 200
+NULL_STUDIES, FEATURE_STUDIES, FEATURES = 1000, 150, 200
 # The study, the metric, the column of its hosts, and how many samples or hosts are drawn from it.
 POPULATIONS = [
     ("ecam", "jaccard", None, 200),
@@ -14,23 +14,22 @@ POPULATIONS = [
 
 
 def type_one_error(scenario):
-    rates = error_rates(scenario, NULL_STUDIES, FEATURES)
+    rate = distance_error_rate(scenario, NULL_STUDIES, FEATURES)
+    naive = distance_error_rate(scenario, 50, FEATURES, naive=True)
     margin = 1.96 * np.sqrt(0.05 * 0.95 / NULL_STUDIES)
-    naive = naive_error_rate(scenario, 50, FEATURES)
     report(
         f"type I error on the distances, {scenario}",
-        f"{rates['distances']:.1%} ({naive:.0%} without covariate and subject)",
+        f"{rate:.1%} ({naive:.0%} without covariate and subject)",
         f"5% ± {margin:.1%}",
-        abs(rates["distances"] - 0.05) <= margin,
+        abs(rate - 0.05) <= margin,
     )
-    report(
-        f"type I error per feature, {scenario}",
-        f"{rates['features']:.1%} (any q ≤ 0.05 in {rates['any discovery']:.1%} of studies)",
-    )
+    rate, any_found = feature_error_rates(scenario, FEATURE_STUDIES, FEATURES)
+    figures = f"{rate:.1%} (any q ≤ 0.05 in {any_found:.1%} of studies)"
+    report(f"type I error per feature, {scenario}", figures)
 
 
 def discoveries(scenario):
-    for test, rates in discovery_rates(scenario, PLANTED_STUDIES, FEATURES).iterrows():
+    for test, rates in discovery_rates(scenario, FEATURE_STUDIES, FEATURES).iterrows():
         false, power, error = rates
         verdict = () if test == "Wilcoxon" else ("FDR ≤ 5%", false <= 0.05)
         figures = f"FDR {false:.1%} (SE {error:.1%}), power {power:.0%}"

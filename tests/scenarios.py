@@ -118,29 +118,22 @@ def simulated(scenario, studies, features):
             yield seed, SCENARIOS[scenario](rng, features), rng
 
 
-def error_rates(scenario, studies, features):
-    """How often a test rejects at 5%, or any feature at q = 0.05, when x has no effect."""
+def distance_error_rate(scenario, studies, features, naive=False):
+    """How often x, which has no effect, gets p ≤ 0.05. `naive` ignores z and the hosts."""
+    rejected = []
+    for seed, study, _ in simulated(scenario, studies, features):
+        study = replace(study, metadata=study.metadata[["x"]]) if naive else study
+        rejected.append(study.distance_p_value(seed) <= 0.05)
+    return np.mean(rejected)
+
+
+def feature_error_rates(scenario, studies, features):
+    """The share of features with p ≤ 0.05, and of studies with any q ≤ 0.05, with no effect."""
     rows = []
     for seed, study, _ in simulated(scenario, studies, features):
         tests, present = study.feature_tests(seed), study.frame.any().to_numpy()
-        rows.append(
-            {
-                "distances": study.distance_p_value(seed) <= 0.05,
-                "features": np.mean(tests.p_values[present] <= 0.05),
-                "any discovery": np.any(tests.q_values <= 0.05),
-            }
-        )
-    return pd.DataFrame(rows).mean()
-
-
-def naive_error_rate(scenario, studies, features):
-    """The same for the distances, if the confounder and the hosts are ignored."""
-    return np.mean(
-        [
-            replace(study, metadata=study.metadata[["x"]]).distance_p_value(seed) <= 0.05
-            for seed, study, _ in simulated(scenario, studies, features)
-        ]
-    )
+        rows.append([np.mean(tests.p_values[present] <= 0.05), np.any(tests.q_values <= 0.05)])
+    return np.mean(rows, axis=0)
 
 
 def plant(study, rng):

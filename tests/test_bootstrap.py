@@ -165,9 +165,9 @@ def test_too_many_replicates_are_refused_at_once(study):
 
 def test_intervals_cover_the_truth_on_a_real_table():
     settings = {"number_of_dimensions": 1, "fitted_dimensions": 5, "threads": 1}
-    covered = coverage("ecam", "jaccard", None, drawn=100, studies=20, replicates=40, **settings)
+    covered = coverage("ecam", "jaccard", None, drawn=100, studies=20, replicates=100, **settings)
     assert covered["axis_1"].count() >= 15
-    assert (abs(covered.mean() - 0.9) < 0.02 + 2 * covered.sem()).all()
+    assert covered.mean().between(0.85, 0.95).all()
 
 
 def test_the_action_gives_the_table_of_the_function(study, duality):

@@ -80,16 +80,28 @@ def test_eigenvalues_and_scores_are_those_of_dbrda(name, variables, covariates):
 @pytest.mark.parametrize(("name", "variables", "covariates"), MODELS)
 def test_tests_are_those_of_adonis2(name, variables, covariates):
     terms = " + ".join(variables + covariates)
-    script = f"set.seed(1); adonis2(d ~ {terms}, m, by='margin', permutations=1999)"
-    model, expected = with_vegan(name, variables, covariates, script, permutations=1999)
+    script = f"adonis2(d ~ {terms}, m, by='margin', permutations=9)"
+    model, expected = with_vegan(name, variables, covariates, script, permutations=1)
     tests = pd.DataFrame(model.statistics["tests"]).set_index("variable")
     residual, expected = expected.loc["Residual", "SumOfSqs"], expected.loc[variables]
     for ours, theirs in [("df", "Df"), ("sum_of_squares", "SumOfSqs"), ("r_squared", "R2")]:
         assert_close(tests[ours], expected[theirs])
     assert_close(tests["pseudo_f"], expected["F"])
     assert_close(model.statistics["inertia"]["residual"], residual)
-    p = expected["Pr(>F)"]
-    assert (abs(tests["p_value"] - p) <= 4 * np.sqrt(2 * p * (1 - p) / 2000)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "covariate", "blocks"),
+    [("dune", "Use", "A1", "NULL"), ("throat", "Age", "Sex", "m$Sex")],
+)
+def test_p_values_agree_with_adonis2(name, variable, covariate, blocks):
+    script = f"""
+        set.seed(1)
+        adonis2(d ~ {variable} + {covariate}, m, 1999, by="margin", strata={blocks})
+    """
+    model, expected = with_vegan(name, [variable], [covariate], script, permutations=1999)
+    p = expected.loc[variable, "Pr(>F)"]
+    assert abs(model.statistics["tests"][0]["p_value"] - p) <= 4 * np.sqrt(2 * p * (1 - p) / 2000)
 
 
 @pytest.mark.parametrize("covariates", [[], ["Moisture"]])

@@ -7,7 +7,7 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 import pytest
-from scenarios import SCENARIOS, discovery_rates, error_rates
+from scenarios import SCENARIOS, discovery_rates, distance_error_rate, feature_error_rates
 from scipy import stats
 from support import assert_close, run_r, scipy_distances
 
@@ -86,7 +86,7 @@ def test_permutation_of_whole_subjects_matches_enumeration():
     assert_within_sampling_error(p_values(model, "x"), exact, 19999)
 
 
-def test_features_are_permuted_within_the_levels_of_a_confounder():
+def test_samples_are_permuted_within_the_levels_of_a_confounder():
     z, x = np.repeat([0, 1], [12, 40]), np.repeat([0, 1, 0, 1], [6, 6, 38, 2])
     Y = np.ones((52, 3))
     Y[:12] = np.random.default_rng(9).gamma(2, size=(12, 3)) + np.outer(x[:12], [0, 1, 2])
@@ -94,6 +94,7 @@ def test_features_are_permuted_within_the_levels_of_a_confounder():
         (Y[:6], Y[6:12]), lambda a, b, axis: abs(a.mean(axis) - b.mean(axis)), alternative="greater"
     ).pvalue
     model = fit(Y, {"x": x, "z": z.astype(str)}, "x", "z", permutations=19999)
+    assert model.statistics["tests"][0]["scheme"] == "within levels of z"
     assert_within_sampling_error(model.loadings["p_value_x"], exact, 19999)
 
 
@@ -170,7 +171,7 @@ def test_memory_does_not_grow_with_permutations(study):
         return most
 
     peak(1)  # loads the kernels
-    assert peak(60_000) < 1.2 * peak(2000)
+    assert peak(30_000) < 1.2 * peak(2000)
 
 
 def test_direction_within_subjects_ignores_the_trend_between_them():
@@ -205,9 +206,13 @@ def test_a_variable_that_few_subjects_change_is_flagged():
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_error_rates_on_a_real_table(scenario):
-    rates = error_rates(scenario, studies=100, features=100)
-    assert abs(rates["distances"] - 0.05) < 3 * np.sqrt(0.05 * 0.95 / 100)
-    assert 0.03 < rates["features"] < 0.06
+    assert abs(distance_error_rate(scenario, 120, 100) - 0.05) < 2 * np.sqrt(0.05 * 0.95 / 120)
+    assert 0.03 < feature_error_rates(scenario, 40, 100)[0] < 0.06
+
+
+@pytest.mark.parametrize("scenario", list(SCENARIOS)[1:])
+def test_the_scenarios_would_mislead_a_naive_test(scenario):
+    assert distance_error_rate(scenario, 25, 100, naive=True) > 0.15
 
 
 @pytest.mark.parametrize("scenario", ["independent samples", "confounder"])

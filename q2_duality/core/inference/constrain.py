@@ -134,8 +134,8 @@ def _ordinate(
     request = settle_transform(table, gower, request, folds)
     uncentred = request.candidates[0](table)
     X = uncentred.centred()
-    adjusted = less_fitted(X, design.covariate_basis) if design.covariates else uncentred
-    if adjusted.sum_of_squares < 1e-12 * X.sum_of_squares:
+    adjusted = less_fitted(uncentred, design.covariate_basis)
+    if adjusted.centred().sum_of_squares < 1e-12 * X.sum_of_squares:
         raise ValueError(
             f"The {listed(settings['covariates'], 'covariate')} account for the whole table, so "
             "nothing is left for the variables to explain. Use fewer covariates."
@@ -191,7 +191,7 @@ def _test(
         "pseudo_f": explained / df / (residual / design.residual_df),
         "p_value": distance_p_value(gower, scheme, permutations, random_seed),
         "permutations": permutations,
-        "scheme": scheme.name,
+        "scheme": scheme.description,
         "feature_permutations": features.permutations,
         "feature_permutation_cap": features.cap,
     }

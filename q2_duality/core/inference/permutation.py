@@ -1,6 +1,6 @@
 """What may be exchanged when a variable is tested, and the random exchanges themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,7 @@ class Scheme:
     blocks : (u,) array, each unit's block, in increasing order
     reduced : (u, r) orthonormal basis of the other terms, centred within blocks
     columns : (u, c) array, what is left of the variable's columns given the blocks and those
+    stratum : the categorical term whose levels split the blocks further, if any
     """
 
     name: str
@@ -43,6 +44,7 @@ class Scheme:
     blocks: np.ndarray
     reduced: np.ndarray
     columns: np.ndarray
+    stratum: str | None = None
 
     @classmethod
     def of(cls, design: Design, variable: Term, subjects: np.ndarray) -> "Scheme":
@@ -56,7 +58,7 @@ class Scheme:
         else:
             scheme = cls._posed(BETWEEN, design, variable, subjects, _size_classes(sizes)[subjects])
         scheme._check_valid()
-        return scheme
+        return scheme._stratified()
 
     @classmethod
     def _posed(
@@ -77,11 +79,11 @@ class Scheme:
         columns = without(reduced, centred(variable.columns))
         return cls(name, design, variable, unit_of, blocks, reduced, columns)
 
-    def stratified(self) -> "Scheme":
+    def _stratified(self) -> "Scheme":
         """This scheme within the levels of the categorical term most related to the variable.
 
         A sparse feature's variance follows its mean, so residuals from a group that has it and
-        one that lacks it are not exchangeable. Mixing them raises the false discovery rate.
+        one that lacks it are not exchangeable. Mixing them raises the error rates.
         """
         own = span(self.variable.columns)
         terms = [
@@ -95,7 +97,16 @@ class Scheme:
         block_of = self.blocks[self.unit_of] * len(term.levels) + term.values
         finer = self._posed(self.name, self.design, self.variable, self.unit_of, block_of)
         usable = finer.margin.shape == self.margin.shape and finer.residual_df > 0
-        return finer if usable and finer.arrangements >= _ENOUGH_ARRANGEMENTS else self
+        if usable and finer.arrangements >= _ENOUGH_ARRANGEMENTS:
+            return replace(finer, stratum=term.name)
+        return self
+
+    @property
+    def description(self) -> str:
+        if self.stratum is None:
+            return self.name
+        within = f"within levels of {self.stratum}"
+        return within if self.name == FREE else f"{self.name}, {within}"
 
     @cached_property
     def units(self) -> sparse.csr_matrix:

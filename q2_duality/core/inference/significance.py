@@ -81,7 +81,7 @@ def feature_tests(
     X: SparseLowRank, scheme: Scheme, permutations: int, random_seed: int
 ) -> FeatureTests:
     """Test every column of the centred table X that the reduced model leaves any variation in."""
-    residuals = _Residuals(X, scheme.stratified())
+    residuals = _Residuals(X, scheme)
     tested = np.flatnonzero(residuals.total > _TIE * X.column_squares)
     cap = max(permutations, min(PERMUTATIONS_PER_FEATURE * len(tested), MOST_PERMUTATIONS))
     p_values, q_values, direction = np.ones(X.shape[1]), np.ones(X.shape[1]), np.zeros(X.shape[1])
