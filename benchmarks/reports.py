@@ -68,11 +68,10 @@ def plot_command(study, column, folder):
         saved = qiime2.Artifact.import_data(kind, value).save(str(folder / name))
         arguments += [f"--i-{name}", saved]
     output = folder / "plot.qzv"
-    seconds, _ = measured_qiime("duality", "plot", *arguments, "--o-visualization", output)
-    start, _ = timed(lambda: measured_qiime("tools", "validate", folder / "taxonomy.qza"), 2, 20)
-    seconds = min(
-        seconds, measured_qiime("duality", "plot", *arguments, "--o-visualization", output)[0]
-    )
+    arguments += ["--o-visualization", output]
+    seconds, _ = timed(lambda: measured_qiime("duality", "plot", *arguments), 2, 60)
+    # The least that a command which loads the plugins can take.
+    start, _ = timed(lambda: measured_qiime("tools", "validate", folder / "model.qza"), 2, 60)
     under(f"plot, {study}: beyond the CLI's start of {start:.2g} s", seconds - start, "s", 5)
     under(f"plot, {study}: .qzv", output.stat().st_size / 1e6, "MB", 10)
     qiime2.Visualization.load(str(output)).export_data(str(folder / study))
@@ -113,7 +112,7 @@ def other_reports(study, folder, compare):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, use_threads(None):
         folder = Path(name)
-        plot_command("global-gut", "sex", folder)
+        plot_command("global-gut", "SEX", folder)
         plot_large(plot_command("hmp-v35", "sex", folder), folder)
         other_reports("88-soils", folder, compare=True)
         other_reports("hmp-v35", folder, compare=False)

@@ -38,15 +38,10 @@ _ANALYSES = {
 }
 # Settings that have a sentence of their own, or that are not the user's to choose.
 _TOLD = {
-    *("method", "transform", "transform_reason", "pseudocount", "correction", "metric"),
-    *("sampling_depth", "iterations", "dropped_samples", "landmarks", "subject"),
-    *(
-        "fitted_dimensions",
-        "proportion_of",
-        "number_of_dimensions",
-        "rotated",
-        "metric_pseudocount",
-    ),
+    *("method", "transform", "transform_reason", "pseudocount", "standardize", "correction"),
+    *("metric", "metric_pseudocount", "sampling_depth", "iterations", "dropped_samples"),
+    *("landmarks", "subject", "number_of_dimensions", "fitted_dimensions"),
+    *("proportion_of", "rotated"),
 }
 
 
@@ -86,6 +81,15 @@ def describe_transform(name: str, pseudocount: float | None) -> str:
     return TRANSFORM_NAMES[name] + (f" (pseudocount {pseudocount:g})" if pseudocount else "")
 
 
+def describe_table(model: Ordination) -> str | None:
+    """The model's transform, where it had a choice of one."""
+    settings = model.settings
+    if "transform" not in settings or model.features_are_points:
+        return None
+    table = describe_transform(settings["transform"], settings.get("pseudocount"))
+    return table + (", scaled to unit variance" if settings.get("standardize") else "")
+
+
 def describe_correction(correction: str) -> str:
     return f", after the {_CORRECTION_NAMES[correction]} correction" if correction != "none" else ""
 
@@ -118,8 +122,7 @@ def describe_model(model: Ordination) -> Methods:
             f"rest were placed on them {methods.cite('gower1968')}, with an error in held-out "
             f"samples of up to {model.statistics['landmark_error']:.1%} of an axis's spread."
         )
-    if transform := settings.get("transform"):
-        table = describe_transform(transform, settings.get("pseudocount"))
+    if table := describe_table(model):
         methods.add(f"The table was analysed as {table}.")
     if method := settings.get("method"):
         methods.add(

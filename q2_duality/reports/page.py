@@ -29,7 +29,8 @@ def write_page(
     plotly = files("plotly") / "package_data" / "plotly.min.js"
     (folder / plotly.name).write_bytes(plotly.read_bytes())
     text = json.dumps(data, default=_as_list, allow_nan=False, separators=(",", ":"))
-    (folder / "data.js").write_text(f"const DATA = {text};\n", encoding="ascii")
+    # A script, as a page on disk cannot fetch; and JSON, which is read faster than a literal.
+    (folder / "data.js").write_text(f"const DATA = JSON.parse({json.dumps(text)});\n")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,

@@ -12,7 +12,7 @@ from ..core.table import TableLike, as_table
 from . import samples as sample_parts
 from . import trust
 from .features import MOST_ARROWS, MOST_ROWS, Features
-from .methods import describe_metric, describe_model, describe_transform
+from .methods import Methods, describe_metric, describe_model, describe_table
 from .page import Payload, column, write_page
 
 _SCRIPTS = (
@@ -51,7 +51,6 @@ def write_plot(
     stability = None if stability is None else matched_stability(model, stability)
     samples = sample_parts.sample_data(reference, placed)
     metadata, notices = sample_parts.align_metadata(metadata, samples["ids"])
-    # A new sample may have a reference sample's id, and only the reference is fitted.
     reference_metadata = metadata.iloc[: len(reference)]
     permutations = 999 if len(reference) <= _FEWER_PERMUTATIONS_ABOVE else 199
     fits = envfit(
@@ -87,24 +86,8 @@ def write_plot(
     elif table is not None or taxonomy is not None:
         notices.append("This model has no features, so the table and taxonomy are not used.")
 
-    methods = describe_model(model)
-    confidence = None if stability is None else f"{stability['confidence'].iloc[0]:.0%}"
-    if confidence:
-        methods.add(f"Loadings are given with {confidence} bootstrap intervals.")
-    for route, rows in placed.groupby("route"):
-        source = (
-            f" {methods.cite('gower1968')}" if route == "exact" and model.stress is None else ""
-        )
-        methods.add(
-            f"New samples (n = {len(rows):,}) were placed on the fixed axes by the {route} "
-            f"route{source}."
-        )
-    if fits:
-        methods.add(
-            "Metadata columns were fitted to the axes shown, as vectors or centroids, and tested "
-            f"with {permutations} free permutations."
-        )
-    transform = settings.get("transform")
+    confidence = None if stability is None else f"{100 * stability['confidence'].iloc[0]:g}%"
+    methods = _methods(model, placed, confidence, permutations if fits else 0)
     write_page(
         output_dir,
         "plot.html",
@@ -117,7 +100,7 @@ def write_plot(
         summary=trust.axis_summary(model),
         verdicts=trust.verdicts(model),
         cautions=[*trust.cautions(model, stability), *notices],
-        transform=transform and describe_transform(transform, settings.get("pseudocount")),
+        transform=describe_table(model),
         confidence=confidence,
         permutations=permutations,
         unfitted=sample_parts.unfitted_columns(reference_metadata),
@@ -125,6 +108,26 @@ def write_plot(
         rows_cut=MOST_ROWS if loadings is not None and len(loadings) > MOST_ROWS else None,
         **methods.context(),
     )
+
+
+def _methods(
+    model: Ordination, placed: pd.DataFrame, confidence: str | None, permutations: int
+) -> Methods:
+    methods = describe_model(model)
+    if confidence:
+        methods.add(f"Loadings are given with {confidence} bootstrap intervals.")
+    for route, rows in placed.groupby("route"):
+        by_gower = route == "exact" and model.stress is None
+        methods.add(
+            f"New samples (n = {len(rows):,}) were placed on the fixed axes by the {route} route"
+            + (f" {methods.cite('gower1968')}." if by_gower else ".")
+        )
+    if permutations:
+        methods.add(
+            "Metadata columns were fitted to the axes shown, as vectors or centroids, and tested "
+            f"with {permutations} free permutations."
+        )
+    return methods
 
 
 def _facts(model: Ordination, placed: int) -> list[str]:

@@ -61,7 +61,7 @@ def axis_summary(model: Ordination) -> dict[str, list[str]]:
         f"Share of {whole}": [percent(x) if pd.notna(x) else "" for x in values[reported]]
         for whole, values in shares(model).items()
     }
-    if "eigenvalue" in axes and len(summary) < 2:
+    if "eigenvalue" in axes and len(summary) < 2 and model.stress is None:
         summary["Eigenvalue"] = [f"{value:.3g}" for value in axes["eigenvalue"]]
     if "r_squared_cv" in axes:
         summary["Held-out R²"] = [f"{x:.2f}".replace("-", "−") for x in axes["r_squared_cv"]]
@@ -78,11 +78,11 @@ def verdicts(model: Ordination) -> list[str]:
             "have meaning: the axes have no share to report."
         )
     if partition := model.statistics.get("partition"):
-        sentences.append(
-            f"The axes reported describe {percent(partition['reported'])} of the variation in "
-            f"the table, later axes {percent(partition['truncated'])}, and "
-            f"{percent(partition['residual'])} is left over."
+        reported, later, left = (
+            percent(partition[k]) for k in ("reported", "truncated", "residual")
         )
+        rest = f", later axes {later}, and {left} is left over" if partition["truncated"] else ""
+        sentences.append(f"The axes reported describe {reported} of the table's variation{rest}.")
     held_out = _held_out(model)
     if good := [k for k, value in held_out.items() if value >= WELL_PREDICTED]:
         sentences.append(

@@ -13,10 +13,9 @@ function drawBiplot(choices) {
   const shrink = stretch.map((value) => 1 / value);
   const columns = axes.map((k) => DATA.samples.coordinates[k].map((value) => value * shrink[k]));
 
-  const marks = [...metadataMarks(choices, shrink), ...featureMarks(choices, stretch)];
   const reach = Math.max(...columns.flatMap(extent).map(Math.abs)) || 1;
-  const arrowFactor = scaleMarks(marks, "arrow", 0.9 * reach);
-  scaleMarks(marks, "vector", 0.75 * reach);
+  const marks = [...metadataMarks(choices, shrink, reach), ...featureMarks(choices, stretch)];
+  const arrowFactor = scaleArrows(marks, 0.9 * reach);
   const ends = marks.flatMap(({ at, low, high }) => (low ? [at, low, high] : [at]));
   const limits = columns.map((column, k) => {
     const range = extent([...extent(column), ...ends.map((end) => end[k])]);

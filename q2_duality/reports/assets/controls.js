@@ -12,9 +12,7 @@ function listOverlays() {
   const numbers = DATA.fits.filter(({ directions }) => directions);
   return [
     { name: "None", columns: [] },
-    ...(DATA.constraints.length
-      ? [{ name: "The model's variables", columns: DATA.constraints }]
-      : []),
+    ...(DATA.constraints.length ? [{ name: "In the model", columns: DATA.constraints }] : []),
     ...(numbers.length > 1 ? [{ name: "Every number", columns: numbers }] : []),
     ...DATA.fits.map((fit) => ({ name: fit.name, columns: [fit] })),
   ];

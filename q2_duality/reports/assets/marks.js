@@ -37,8 +37,8 @@ function featureMarks({ axes, count, ranking }, stretch) {
   });
 }
 
-/** The vectors and centroids of `overlay`; `shrink` is what the samples' axes are multiplied by. */
-function metadataMarks({ axes, overlay }, shrink) {
+/** The vectors and centroids of `overlay`, for samples whose axes are multiplied by `shrink`. */
+function metadataMarks({ axes, overlay }, shrink, reach) {
   const view = viewOf(axes);
   const centroid = (name, level, coordinates) => ({
     kind: "centroid",
@@ -60,7 +60,7 @@ function metadataMarks({ axes, overlay }, shrink) {
     const correlation = correlations
       ? Math.hypot(...axes.map((k) => correlations[k]))
       : Math.sqrt(r_squared[view]);
-    const length = correlation / (Math.hypot(...slope) || 1);
+    const length = (reach * correlation) / (Math.hypot(...slope) || 1);
     return vector(
       name,
       slope.map((value) => value * length),
@@ -68,9 +68,9 @@ function metadataMarks({ axes, overlay }, shrink) {
   });
 }
 
-/** Stretch the marks of one `kind` so that the longest is `reach` long; return the factor. */
-function scaleMarks(marks, kind, reach) {
-  const chosen = marks.filter((mark) => mark.kind === kind);
+/** Stretch the arrows among `marks` so that the longest is `reach` long; return the factor. */
+function scaleArrows(marks, reach) {
+  const chosen = marks.filter((mark) => mark.kind === "arrow");
   const longest = Math.max(0, ...chosen.map(({ at }) => Math.hypot(...at)));
   const factor = longest ? reach / longest : 1;
   for (const mark of chosen) {
