@@ -232,12 +232,12 @@ def register(plugin: Plugin) -> None:
                 *_SHARED,
                 number_of_dimensions=(
                     Int % Range(1, None),
-                    "Axes of the map. They are fitted together: a 2-D map is not part of a 3-D one.",
+                    "Axes of the map. They are fitted together, so all change with their number.",
                 ),
                 restarts=(
                     Int % Range(0, None),
                     "The most random starts to try after starting from the PCoA. The search ends "
-                    "early once three have found the best map again. 0 is quickest.",
+                    "early once five have found the best map again. 0 is quickest.",
                 ),
                 missing_above=(
                     Float % Range(0, None, inclusive_start=False),

@@ -10,7 +10,6 @@ from ..duality import ratio
 from ..eigen import axis_signs, non_null, singular_triplets
 from ..held_out import formula_reference
 from ..loadings import depth_statistics, partition
-from ..lowrank import SparseLowRank
 from ..messages import counted
 from ..ordination import Ordination, axes_frame, loadings_frame, samples_frame
 from ..table import Table

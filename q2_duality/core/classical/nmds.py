@@ -28,7 +28,7 @@ from .nmds_search import (
     principal_axes,
     search,
 )
-from .stress import TIE_TOLERANCE, RankedPairs, Steps
+from .stress import TIE_TOLERANCE, RankedPairs
 
 # Principal coordinates beyond those reported, for restarts to take random views of.
 _SPARE_AXES = 6
@@ -58,7 +58,7 @@ def nmds(
     subject : Series, optional
         Sets the folds from which `project` learns what counts as an outlier.
     restarts : int
-        The most random starts to try after the PCoA. The search ends early once three of them
+        The most random starts to try after the PCoA. The search ends early once five of them
         have found the best solution again.
     missing_above : float, optional
         Treat larger distances as missing: 0.9999 leaves out the pairs that share nothing by
@@ -93,10 +93,9 @@ def nmds(
         # The search runs in the order of the ids, so that the order of the input cannot steer it.
         by_id = np.argsort(ids.to_numpy())
         k = min(number_of_dimensions, n - 1)
-        start, known, *pairs = _start_and_pairs(
-            square, ids, by_id, missing_above, k + _SPARE_AXES * (restarts > 0)
-        )
-        surface = StressSurface(RankedPairs(pairs.pop(0), pairs.pop()))
+        count = k + _SPARE_AXES if restarts else k
+        start, known, pairs = _start_and_pairs(square, ids, by_id, missing_above, count)
+        surface = StressSurface(pairs)
         found = search(surface, start, k, restarts, random_seed)
 
         points = principal_axes(found.best.points)
@@ -106,7 +105,7 @@ def nmds(
         unit = np.linalg.norm(surface.pairs.given) / np.sqrt(total)
         knots = knots_of(surface.pairs.given, steps.fitted(surface.mapped)) * [[1], [unit]]
         coordinates = (points * unit * axis_signs(points, ids[by_id]))[np.argsort(by_id)]
-        shares = _sample_shares(surface, steps, n)[np.argsort(by_id)]
+        shares = surface.sample_shares(points)[np.argsort(by_id)]
         return Ordination(
             "nmds",
             samples_frame(coordinates, ids),
@@ -135,9 +134,9 @@ def nmds(
 
 def _start_and_pairs(
     square: np.ndarray, ids: pd.Index, order: np.ndarray, missing_above: float | None, count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, RankedPairs]:
     """With the samples in `order`: up to `count` principal coordinates, each sample's number of
-    known distances, and the known pairs' distances and labels."""
+    known distances, and those pairs. Each large array is let go before the next is made."""
     distances = np.empty(square.shape)
     for row, source in zip(distances, order):
         square[source].take(order, out=row, mode="clip")
@@ -152,17 +151,7 @@ def _start_and_pairs(
     given = distances[below]
     del distances, row
     labels = np.concatenate([np.flatnonzero(row) | i << 32 for i, row in enumerate(below)])
-    return start, known.sum(axis=1) - 1, given, labels.view(np.uint64)
-
-
-def _sample_shares(surface: StressSurface, steps: Steps, n: int) -> np.ndarray:
-    """Each sample's share of the squared residuals; all zero for a perfect fit."""
-    sums = np.zeros(n)
-    for piece in surface.pieces:
-        mapped, labels = surface.mapped[piece], surface.pairs.labels[piece].view(np.int64)
-        squares = (mapped - Steps(*steps.within(piece)).fitted(mapped)) ** 2
-        sums += np.bincount(labels >> 32, squares, n) + np.bincount(labels % 2**32, squares, n)
-    return sums / (sums.sum() or 1)
+    return start, known.sum(axis=1) - 1, RankedPairs(given, labels.view(np.uint64))
 
 
 def _search_statistics(found: Search) -> dict[str, Any]:
@@ -203,27 +192,26 @@ def _collapse_notes(
     if stress > _SUSPECT_STRESS:
         return []
     given, fitted = knots
+    close = 0.1 * fitted[-1]
+    reach = given[fitted < close].max() / given[-1]  # of the most unlike pair drawn close together
     if len(ids) <= 4 * k + 1:  # Kruskal & Wish's rule of thumb
         cause = (
             f"{len(ids)} samples are too few for {counted(k, 'dimension')}: many different maps "
             "fit as well. Use `pcoa`, or fewer dimensions."
         )
-    elif given[fitted < 0.1 * fitted[-1]].max() > 0.4 * given[-1]:
-        near = KDTree(coordinates).query_ball_point(
-            coordinates, 0.1 * fitted[-1], return_length=True
+    elif reach == 1 or given[given > 0].min() == given[-1]:
+        cause = (
+            "the distances are nearly all the same, as when samples share nothing, so almost any "
+            "map fits. Compare the samples at a higher taxonomic level, or by UniFrac."
         )
-        crowded = np.flatnonzero(near == near.max())
-        centre = coordinates[min(crowded, key=ids.__getitem__)]
-        apart = ids[np.linalg.norm(coordinates - centre, axis=1) > 0.1 * fitted[-1]]
+    elif reach > 0.4:
+        crowds = KDTree(coordinates).query_ball_point(coordinates, close, return_length=True)
+        centre = coordinates[min(np.flatnonzero(crowds == crowds.max()), key=ids.__getitem__)]
+        apart = ids[np.linalg.norm(coordinates - centre, axis=1) > close]
         cause = (
             f"the map has collapsed: {listed(apart, 'sample')} and the rest share little or "
             "nothing, so each group shrinks towards a point. Ordinate each group alone, or use "
             "`pcoa`."
-        )
-    elif given[given > 0].min() == given[-1]:
-        cause = (
-            "the distances are all the same, as when samples share nothing, so any map fits. "
-            "Compare the samples at a higher taxonomic level, or by UniFrac."
         )
     else:
         return []

@@ -55,13 +55,11 @@ def place_on_nmds(
                 "placed. Remove it."
             )
         cost = _AddedStress(points[known], given[known], knots, stress)
-        # A duplicate belongs with its twin, even if a distant spot would suit both of them better.
-        starts = points[known][given[known] <= np.min(given[known]) * (1 + _TIED)].mean(axis=0)[
-            None
-        ]
-        if np.min(given[known]) > 0:
+        least = given[known].min()
+        starts = [points[given <= least * (1 + _TIED)].mean(axis=0)]
+        if least > 0:  # a duplicate stays with its twin, even if another spot would suit them both
             promising = np.argsort(cost.of_distances(from_sites[:, known])[0], kind="stable")
-            starts = np.vstack([starts, _apart(sites[promising], _STARTS)])
+            starts += _apart(sites[promising], _STARTS)
         placed[row] = min(map(cost.descend, starts), key=lambda found: found.fun).x
     return placed * unit
 
@@ -104,10 +102,10 @@ def _sites(points: np.ndarray) -> np.ndarray:
     return 1.2 * points[chosen]
 
 
-def _apart(sites: np.ndarray, count: int) -> np.ndarray:
+def _apart(sites: np.ndarray, count: int) -> list[np.ndarray]:
     """The first `count` sites that are far enough from each other to lie in different basins."""
-    chosen = []
+    chosen: list[np.ndarray] = []
     while len(sites) and len(chosen) < count:
         chosen.append(sites[0])
         sites = sites[np.linalg.norm(sites - sites[0], axis=1) > 0.7]
-    return np.array(chosen)
+    return chosen

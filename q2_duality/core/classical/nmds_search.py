@@ -1,6 +1,7 @@
 """The search for the map of least stress."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import optimize
@@ -11,8 +12,10 @@ from .stress import RankedPairs, Steps
 MOST_ITERATIONS = 2000
 # Stresses this close belong to the same solution, and one below this cannot be bettered.
 SAME_STRESS = 1e-5
-ENOUGH_RECURRENCES = 3
-_MOST_SHAKES = 10
+ENOUGH_RECURRENCES = 5
+# Restarts need only tell solutions apart; the best is then finished at full precision.
+_ROUGH = 2e-4
+_THROWN = 6
 # Pieces of work are fixed, so that sums come out the same on any number of threads.
 _PIECE = 2**18
 
@@ -45,7 +48,9 @@ class StressSurface:
     def __init__(self, pairs: RankedPairs) -> None:
         count = len(pairs.given)
         self.pairs, self.mapped = pairs, np.empty(count)
-        self.pieces = [slice(at, min(at + _PIECE, count)) for at in range(0, count, _PIECE)]
+        pieces = 2 * -(-count // (2 * _PIECE)) if count > _PIECE else 1  # even, to share out evenly
+        ends = np.linspace(0, count, pieces + 1)
+        self.pieces = [slice(int(start), int(stop)) for start, stop in pairwise(ends)]
 
     def measure(self, points: np.ndarray) -> tuple[float, Steps]:
         """Set `mapped` to the distances on this map; return their sum of squares and their fit."""
@@ -72,6 +77,17 @@ class StressSurface:
             return out
 
         return value, 2 / total * np.sum(parallel_map(forces, self.pieces), axis=0)
+
+    def sample_shares(self, points: np.ndarray) -> np.ndarray:
+        """Each sample's share of the squared residuals; all zero for a perfect fit."""
+        n, steps = len(points), self.measure(points)[1]
+        sums = np.zeros(n)
+        for piece in self.pieces:
+            mapped, labels = self.mapped[piece], self.pairs.labels[piece].view(np.int64)
+            squares = (mapped - Steps(*steps.within(piece)).fitted(mapped)) ** 2
+            for samples in (labels >> 32, labels & 2**32 - 1):
+                sums += np.bincount(samples, squares, n)
+        return sums / (sums.sum() or 1)
 
     def descend(self, start: np.ndarray, tolerance: float = 1e-5) -> Solution:
         """L-BFGS, until no sample is pulled further than about `tolerance` of the map's size."""
@@ -104,42 +120,54 @@ def search(
     rng = np.random.default_rng(random_seed)
     n, rank = coordinates.shape
 
-    def explore(start: np.ndarray) -> Solution:
-        return surface.descend(start, 1e-4)
-
-    def shaken(solution: Solution) -> Solution:
-        """Minima lie close together, a few samples apart: shake while that finds a lower one."""
-        for _ in range(_MOST_SHAKES):
-            noise = rng.uniform(0.3, 1) * solution.points.std() * rng.standard_normal((n, k))
-            if not (other := explore(solution.points + noise)).beats(solution):
-                break
-            solution = other
-        return solution
-
     def restart(turn: int) -> Solution:
         if turn % 2 and rank > k:
-            return explore(coordinates @ rng.standard_normal((rank, k)))
+            return surface.descend(coordinates @ rng.standard_normal((rank, k)), _ROUGH)
         roomy = surface.descend(rng.standard_normal((n, k + 1)), 3e-3)
-        return explore(principal_axes(roomy.points)[:, :k])
+        return surface.descend(principal_axes(roomy.points)[:, :k], _ROUGH)
 
     best = first = surface.descend(coordinates[:, :k])
     made = recurrences = 0
-    for turn in progress(range(restarts), "NMDS restarts"):
+    for turn in progress(range(restarts), "NMDS restarts") if restarts else ():
         if best.stress < SAME_STRESS or recurrences == ENOUGH_RECURRENCES:
             break
         made += 1
         if best.beats(found := restart(turn)):
-            found = shaken(found)
+            found = _shaken(surface, found, rng, 1)
         if found.beats(best):
             best, recurrences = found, 0
         elif not best.beats(found):
             recurrences += 1
-        if (found := shaken(best)) is not best:
+        last = made == restarts or recurrences == ENOUGH_RECURRENCES
+        if (found := _shaken(surface, best, rng, 12 if last else 1)) is not best:
             best, recurrences = found, 0
     if best is not first:
-        last = surface.descend(best.points)
-        best = replace(last, iterations=best.iterations + last.iterations)
+        finished = surface.descend(best.points)
+        best = replace(finished, iterations=best.iterations + finished.iterations)
     return Search(best, made, recurrences)
+
+
+def _shaken(
+    surface: StressSurface, solution: Solution, rng: np.random.Generator, tries: int
+) -> Solution:
+    """The best of `solution` and the minima near it, which differ in a few samples' places.
+
+    Each try blurs the whole map or, more often, throws some badly fitted samples across it.
+    """
+    for _ in range(tries):
+        if solution.stress < SAME_STRESS:
+            break
+        points = solution.points.copy()
+        noise = points.std() * rng.standard_normal(points.shape)
+        if rng.random() < 0.3:
+            points += rng.uniform(0.4, 1) * noise
+        else:
+            odds = surface.sample_shares(points) ** 2
+            thrown = rng.choice(len(points), _THROWN, p=odds / odds.sum())
+            points[thrown] = 2 * noise[thrown]
+        if (other := surface.descend(points, _ROUGH)).beats(solution):
+            solution = other
+    return solution
 
 
 def principal_axes(points: np.ndarray) -> np.ndarray:
