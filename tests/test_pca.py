@@ -82,7 +82,10 @@ def test_correlations_are_pearsons(study):
 def test_the_formula_returns_each_sample_to_its_place(study, transform, standardize):
     model = pca(study.frame.assign(absent=0), transform, standardize=standardize)
     reference = model.table_reference
-    route, X = reference.routes["formula"], reference.transform(as_table(study.frame.assign(absent=0)))
+    route, X = (
+        reference.routes["formula"],
+        reference.transform(as_table(study.frame.assign(absent=0))),
+    )
     assert_close(X @ route.coefficients + route.intercept, model.samples)
 
 

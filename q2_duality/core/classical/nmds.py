@@ -28,7 +28,7 @@ from .nmds_search import (
     principal_axes,
     search,
 )
-from .stress import TIE_TOLERANCE, RankedPairs
+from .stress import RankedPairs
 
 # Principal coordinates beyond those reported, for restarts to take random views of.
 _SPARE_AXES = 6
@@ -141,7 +141,7 @@ def _start_and_pairs(
     for row, source in zip(distances, order):
         square[source].take(order, out=row, mode="clip")
     np.fill_diagonal(distances, 0)
-    known = distances <= (missing_above or np.inf) * (1 + TIE_TOLERANCE)
+    known = distances <= (missing_above or np.inf)
     if not known.all():
         complete_by_paths(distances, known, ids[order])
     gower = Gower.of_square(distances, ids[order])
