@@ -40,7 +40,7 @@ def vegan(call, patience=None, value="0", prepare="", **matrices):
             np.asarray(matrix, float).T.tofile(f"{folder}/{name}")
             read = f"readBin('{folder}/{name}', 'double', {matrix.size})"
             lines.append(f"{name} <- matrix({read}, {len(matrix)})")
-        lines += [prepare or "NULL -> nothing", "cat('ready\\n')", "flush(stdout())"]
+        lines += [prepare, "cat('ready\\n')", "flush(stdout())"]
         lines.append(f"seconds <- system.time(fit <- suppressWarnings({call}))[[3]]")
         lines.append(f"cat(seconds, format({value}, digits=12))")
         Path(folder, "script.R").write_text("\n".join(lines))

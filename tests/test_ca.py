@@ -16,18 +16,18 @@ def chi_squared_distances(frame):
     return pdist(proportions(frame) / np.sqrt(frame.sum() / frame.to_numpy().sum()))
 
 
-@pytest.mark.parametrize("scaling", [1, 2])
 @pytest.mark.parametrize(("name", "k"), [("dune", 19), ("varespec", 23), ("enterotype", 3)])
-def test_equals_vegan(name, k, scaling):
+def test_equals_vegan(name, k):
     frame = load_frame(name)
     frame = frame.loc[:, frame.sum() > 0]
-    script = f"""f <- cca(x); s <- scores(f, choices=1:{k}, scaling={scaling})
-        rbind(f$CA$eig[1:{k}], f$CA$eig[1:{k}] / f$tot.chi, s$sites, s$species)"""
+    script = f"""f <- cca(x); s <- function(i) do.call(rbind, scores(f, 1:{k}, scaling=i))
+        rbind(f$CA$eig[1:{k}], f$CA$eig[1:{k}] / f$tot.chi, unname(s(1)), unname(s(2)))"""
     expected = run_r("vegan", script, x=frame).to_numpy()
-    model = ca(frame, k, scaling=scaling)
-    assert_close(model.axes["eigenvalue"], expected[0])
-    assert_close(model.axes["proportion_explained"], expected[1])
-    assert_same_axes(pd.concat([model.samples, model.biplot_features()]), expected[2:])
+    for scaling, scores in enumerate(np.split(expected[2:], 2), 1):
+        model = ca(frame, k, scaling=scaling)
+        assert_close(model.axes["eigenvalue"], expected[0])
+        assert_close(model.axes["proportion_explained"], expected[1])
+        assert_same_axes(pd.concat([model.biplot_features(), model.samples]), scores)
 
 
 def test_each_features_inertia_equals_vegans():
