@@ -136,6 +136,7 @@ d = skbio.DistanceMatrix(numpy.load('{folder}/d.npy'), validate=False)"""
 def main():
     table_methods("hmp-v35", targets=True)
     table_methods("ecam", targets=False)
+    duality.nmds(distances_of("throat", "braycurtis"))  # so that no timing includes compiling
     for metric in ("weighted_normalized_unifrac", "unweighted_unifrac"):
         distances = distances_of("hmp-v35", metric)
         chosen = np.random.default_rng(0).choice(distances.ids, 2000, replace=False)
