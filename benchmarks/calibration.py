@@ -1,5 +1,10 @@
 """Error rates, power and coverage of `constrain` and `bootstrap`, simulated from real tables."""
 
+import contextlib
+import io
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
 import numpy as np
 from harness import report
 from scenarios import SCENARIOS, coverage, discovery_rates, distance_error_rate, feature_error_rates
@@ -37,7 +42,7 @@ def discoveries(scenario):
 
 
 def intervals(name, metric, host, drawn):
-    covered = coverage(name, metric, host, drawn, studies=30, replicates=100)
+    covered = coverage(name, metric, host, drawn, studies=30, replicates=100, threads=1)
     case = f"coverage, {drawn} {'hosts' if host else 'samples'} of {name}, {metric}"
     axes = covered.drop(columns="contribution")
     for what, shares in [("distinct axes", axes), ("contributions", covered[["contribution"]])]:
@@ -45,9 +50,15 @@ def intervals(name, metric, host, drawn):
         report(f"{case}, {what}", f"{share:.1%} (SE {error:.1%})", "85-95%", 0.85 <= share <= 0.95)
 
 
+def printed(job):
+    with contextlib.redirect_stdout(io.StringIO()) as rows:
+        job()
+    return rows.getvalue()
+
+
 if __name__ == "__main__":
-    for scenario in SCENARIOS:
-        type_one_error(scenario)
-        discoveries(scenario)
-    for population in POPULATIONS:
-        intervals(*population)
+    jobs = [partial(intervals, *population) for population in POPULATIONS]
+    jobs += [partial(job, name) for job in (type_one_error, discoveries) for name in SCENARIOS]
+    with ProcessPoolExecutor() as pool:
+        for rows in pool.map(printed, jobs):
+            print(rows, end="")

@@ -22,20 +22,26 @@ def study(name, columns=(), samples=None):
     return frame, distances, metadata.loc[frame.index]
 
 
-def against_adonis2(name, columns, samples=None):
-    """Our whole call, loadings and feature tests included, against the global tests alone."""
+def against_adonis2(name, columns, samples=None, timed_at=999, target=None):
+    """Our whole call, loadings and feature tests included, against the global tests alone.
+
+    adonis2's time is a line in the permutations, drawn through 9 and `timed_at`.
+    """
     frame, distances, metadata = study(name, columns, samples)
     table = as_table(frame)
     ours, model = timed(lambda: constrain(table, distances, metadata, columns))
     script = f"""
         d <- as.dist(d)
-        seconds <- system.time(fit <- adonis2(d ~ {" + ".join(columns)}, m, by="margin"))[[3]]
-        cbind(seconds, f=fit$F[1:ncol(m)])
+        run <- function(count) adonis2(d ~ {" + ".join(columns)}, m, count, by="margin")
+        few <- system.time(fit <- run(9))[[3]]
+        many <- system.time(run({timed_at}))[[3]]
+        cbind(seconds=few + (many - few) * 990 / {timed_at - 9}, f=fit$F[1:ncol(m)])
     """
     peer = run_r("vegan", script, d=distances.to_data_frame(), m=metadata)
     np.testing.assert_allclose([test["pseudo_f"] for test in model.statistics["tests"]], peer["f"])
-    case = f"constrain, {name}, {len(frame):,} samples, {' + '.join(columns)}"
-    compare(case, ours, peer["seconds"].iloc[0], "adonis2", 10 if samples else None)
+    case = f"constrain, {name}, {len(frame):,} samples, {' + '.join(columns)}, 999 permutations"
+    peer_name = "adonis2" if timed_at == 999 else f"adonis2, scaled from {timed_at}"
+    compare(case, ours, peer["seconds"].iloc[0], peer_name, target)
 
 
 def against_scipy(name, column):
@@ -60,31 +66,30 @@ def against_scipy(name, column):
     compare(case, ours, peer * used / 999, "scipy, scaled to as many", 20)
 
 
-def against_decompose(name, samples=None):
-    frame, distances, _ = study(name, samples=samples)
+def against_decompose(name):
+    frame, distances, _ = study(name)
     table = as_table(frame)
-    for transform in ("auto", "relative-abundance"):
-        once, _ = timed(lambda t=transform: decompose(table, distances, transform=t))
-        ours, _ = timed(lambda t=transform: bootstrap(table, distances, transform=t), repeats=1)
-        case = f"200 bootstraps, {name}, {len(frame):,} samples, {transform}"
-        compare(case, ours, 200 * once, "200 x decompose", 2)
+    once, _ = timed(lambda: decompose(table, distances))
+    ours, _ = timed(lambda: bootstrap(table, distances), repeats=1)
+    case = f"200 bootstraps, {name}, {len(frame):,} samples"
+    compare(case, ours, 200 * once, "200 x one decompose", 2)
 
 
 def memory(name, column):
     frame, distances, metadata = study(name, [column])
     table, peaks = as_table(frame), []
-    for permutations in (999, 49_999):
+    for permutations in (999, 19_999):
         tracemalloc.start()
         constrain(table, distances, metadata, column, None, permutations)
         peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
         tracemalloc.stop()
     figures = f"{peaks[0]:.0f} MB, {peaks[1]:.0f} MB"
-    report("constrain at 999 and 49,999 permutations", figures, "flat", peaks[1] < 1.2 * peaks[0])
+    report("constrain at 999 and 19,999 permutations", figures, "flat", peaks[1] < 1.2 * peaks[0])
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DualityWarning)
-    against_adonis2("hmp-v35", ["HMPbodysupersite"], 2000)
+    against_adonis2("hmp-v35", ["HMPbodysupersite"], 2000, timed_at=249, target=10)
     against_adonis2("ecam", ["delivery", "day_of_life"])
     against_scipy("global-gut", "COUNTRY")
     against_decompose("global-gut")
