@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skbio
+from playwright.sync_api import expect
 from support import assert_close, data, load_metadata, load_table, proportions, scipy_distances
 
 from q2_duality import decompose
@@ -117,13 +118,18 @@ def test_three_axes_turn_rigidly_and_download_as_vectors(show, model):
     assert len(re.findall(r"Axis \d \(", svg)) == 3
 
 
-def test_zoom_keeps_the_scales_equal_and_hover_names_the_sample(show, study, model):
+def test_hovering_hiding_and_zooming(show, study, model):
     report = show(write_plot, model, study.metadata)
     point = report.boxes("#biplot .scatterlayer .point").iloc[0]
     report.page.mouse.move(point.x + point.width / 2, point.y + point.height / 2)
     sample = report.samples().index[0]
     expected = f"{sample}diet: {study.metadata['diet'][sample]}"
     assert report.page.text_content("#biplot .hovertext") == expected
+
+    report.page.locator("#biplot .legendtoggle").last.click()
+    vegans = list(study.metadata["diet"]).count("vegan")
+    points = report.page.locator("#biplot .scatterlayer .point")
+    expect(points).to_have_count(len(study.metadata) - vegans)
 
     def spans():
         return np.array([np.ptp(report.chart()[1][axis]["range"]) for axis in ("xaxis", "yaxis")])
@@ -135,6 +141,7 @@ def test_zoom_keeps_the_scales_equal_and_hover_names_the_sample(show, study, mod
     assert_close(report.arrow_tips(), arrows, 1e-6)
     report.page.click("#reset")
     assert_close(spans(), whole)
+    expect(points).to_have_count(len(study.metadata) - vegans)
 
 
 def test_metadata_on_the_map(show, study, model):

@@ -7,7 +7,7 @@ from ..core.messages import counted
 from ..core.ordination import KINDS, Ordination
 from ..core.summaries.companions import matched_stability, placed_samples
 from ..core.summaries.envfit import envfit
-from ..core.summaries.views import View, views_of
+from ..core.summaries.views import AXES_IN_2D, View, views_of
 from ..core.table import TableLike, as_table
 from . import samples as sample_parts
 from . import trust
@@ -41,7 +41,8 @@ def write_plot(
     placement: pd.DataFrame | None = None,
     stability: pd.DataFrame | None = None,
 ) -> None:
-    reference, loadings, settings = model.samples, model.loadings, model.settings
+    reference = model.samples.iloc[:, :AXES_IN_2D]
+    loadings, settings = model.loadings, model.settings
     views = views_of(reference.shape[1])
     placed = (
         pd.DataFrame(columns=["route", "outlier"])
@@ -146,9 +147,9 @@ def _facts(model: Ordination, placed: int) -> list[str]:
 def _axis_data(model: Ordination, views: list[View]) -> Payload:
     eigenvalues = model.axes.reindex(columns=["eigenvalue"])["eigenvalue"]
     roots = np.sqrt(eigenvalues[model.samples.columns].fillna(1))
-    shares = trust.shares(model)
+    titles, shares = trust.axis_titles(model)[:AXES_IN_2D], trust.shares(model)
     return {
-        "axes": [{"title": t, "root": root} for t, root in zip(trust.axis_titles(model), roots)],
+        "axes": [{"title": t, "root": root} for t, root in zip(titles, roots)],
         "views": [",".join(map(str, view)) for view in views],
         "scree": {
             "eigenvalues": eigenvalues,

@@ -9,13 +9,14 @@ from ..ordination import Ordination
 
 View = tuple[int, ...]
 
-AXES_IN_3D = 10  # triples grow as the cube of the axes
+# Pairs grow as the square of the axes, and triples as the cube.
+AXES_IN_2D, AXES_IN_3D = 100, 10
 
 
 def views_of(axes: int) -> list[View]:
-    """Every pair of axes and every triple of the leading ones; or the one axis that there is."""
+    """Every pair and triple of the leading axes; or the one axis that there is."""
     triples = combinations(range(min(axes, AXES_IN_3D)), 3)
-    return [*combinations(range(axes), 2), *triples] or [(0,)]
+    return [*combinations(range(min(axes, AXES_IN_2D)), 2), *triples] or [(0,)]
 
 
 def contribution_by_axis(model: Ordination, loadings: pd.DataFrame) -> np.ndarray:

@@ -31,7 +31,7 @@ function pairPoints(mapped) {
 /** Markers rather than a heatmap, which plotly would download as a bitmap. */
 function pairCells([x, y, counts]) {
   const { l, r, t, b } = SHEPARD.margin;
-  const size = Math.min(byId("shepard").clientWidth - l - r, SHEPARD.height - t - b) / DATA.bins;
+  const size = Math.max(byId("shepard").clientWidth - l - r, SHEPARD.height - t - b) / DATA.bins;
   const powers = [0, 1, 2, 3, 4, 5, 6];
   const colorbar = {
     title: { text: "Pairs", font: FONT },
@@ -49,7 +49,13 @@ function pairCells([x, y, counts]) {
     x,
     y,
     mode: "markers",
-    marker: { size: 1.25 * size, color: counts.map(Math.log10), colorscale, colorbar },
+    marker: {
+      symbol: "square",
+      size: size + 1,
+      color: counts.map(Math.log10),
+      colorscale,
+      colorbar,
+    },
     hovertext: counts.map((count) => counted(count, "pair")),
     hoverinfo: "text",
   };
