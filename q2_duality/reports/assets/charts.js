@@ -77,7 +77,7 @@ function drawChart(id, data, layout, config = {}) {
       hoverlabel: { bgcolor: "white", bordercolor: GREY, font: FONT, align: "left" },
       ...layout,
     },
-    { displayModeBar: false, showTips: false, ...config },
+    { displayModeBar: false, showTips: false, plotGlPixelRatio: devicePixelRatio, ...config },
   );
 }
 
