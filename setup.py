@@ -11,6 +11,7 @@ setup(
     # qiime2 and q2-types come with a QIIME 2 distribution; the Python API needs neither.
     install_requires=[
         "biom-format",
+        "h5py",
         "jinja2",
         "numba",
         "numpy",

@@ -19,6 +19,7 @@ requirements:
   run:
     - python >=3.10
     - biom-format
+    - h5py
     - jinja2
     - numba
     - numpy

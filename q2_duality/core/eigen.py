@@ -104,7 +104,7 @@ def _block_lanczos(
             values, S = values[::-1], S[:, ::-1]
             residuals = np.linalg.norm((following @ W.T) @ S[m - block :, :count], axis=0)
             # A vector's error is its residual over the gap to the unwanted eigenvalues.
-            allowed = 2e-9 * (values[:count] - values[count]) + 4 * epsilon * np.abs(values).max()
+            allowed = 1e-8 * (values[:count] - values[count]) + 4 * epsilon * np.abs(values).max()
             if np.all(residuals <= allowed):
                 return values[:count], V[:m].T @ S[:, :count]
             if full:

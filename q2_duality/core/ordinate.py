@@ -96,8 +96,8 @@ def ordinate(
 
 def _exact_distances(table: Table, measure: Measure) -> Triangle:
     n = len(table.samples)
-    # Euclidean distances take the table's unit, whose squares single precision may not hold.
-    scale = np.abs(table.values.data).max() if measure.metric == "euclidean" else 1
+    # Some metrics take the table's or the tree's unit, whose squares single precision may not hold.
+    scale = measure.geometry.scale(table)
     dtype = np.float32 if n > _MOST_IN_DOUBLE and 1e-9 < scale < 1e9 else np.float64
     require_memory(
         Triangle.length(n) * np.dtype(dtype).itemsize + 8000 * n + 100 * table.values.nnz,

@@ -1,7 +1,7 @@
 """The feature table as the core holds it, and the one place where ids are matched."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -21,7 +21,8 @@ SMALLEST_SCALE, LARGEST_SCALE = 1e-60, 1e60
 
 def as_ids(ids: Iterable[object], noun: str) -> pd.Index:
     """Ids as unique strings."""
-    index = pd.Index([str(name) for name in ids], dtype=object)
+    names = ids.tolist() if isinstance(ids, np.ndarray | pd.Index) else ids  # much the quicker
+    index = pd.Index([str(name) for name in names], dtype=object)
     if not index.is_unique:
         repeated = listed(index[index.duplicated()].unique(), f"{noun} id")
         raise ValueError(f"Found {repeated} more than once. Make the ids unique.")
@@ -151,6 +152,13 @@ def as_table(table: TableLike | Table) -> Table:
             f"The table is a {type(table).__name__}, but must be a biom.Table or a "
             "pandas.DataFrame of samples x features."
         )
+    return checked_table(values, samples, features)
+
+
+def checked_table(
+    values: np.ndarray | sparse.spmatrix, samples: Collection[object], features: Collection[object]
+) -> Table:
+    """Check and copy samples x features `values`."""
     if not len(samples) or not len(features):
         raise ValueError("The table has no samples or no features. Check how it was filtered.")
     values = sparse.csr_matrix(values, dtype=np.float64, copy=True)

@@ -1,6 +1,5 @@
 """The actions `decompose`, `ordinate`, `explain` and `pcoa`."""
 
-import biom
 import qiime2
 import skbio
 from q2_types.distance_matrix import LSMatFormat
@@ -10,6 +9,7 @@ from qiime2.plugin import Plugin
 
 import q2_duality as api
 
+from ..core.table import Table
 from .distance_reader import read_distance_matrix
 from .examples import example, run, study_inputs
 from .signatures import (
@@ -47,7 +47,7 @@ ORDINATE_PARAMETERS = (
 
 
 def decompose(
-    table: biom.Table,
+    table: Table,
     distance_matrix: LSMatFormat,
     number_of_dimensions: int = 3,
     fitted_dimensions: int | None = None,
@@ -76,7 +76,7 @@ def decompose(
 
 
 def ordinate(
-    table: biom.Table,
+    table: Table,
     metric: str,
     phylogeny: NewickFormat = None,
     number_of_dimensions: int = 3,
@@ -113,7 +113,7 @@ def ordinate(
 
 
 def explain(
-    table: biom.Table,
+    table: Table,
     ordination: skbio.OrdinationResults,
     number_of_dimensions: int = 3,
     fitted_dimensions: int | None = None,

@@ -1,6 +1,5 @@
 """The pipeline `average-distance`, and the two internal steps that let it run in parts."""
 
-import biom
 from q2_types.distance_matrix import DistanceMatrix, LSMatFormat
 from q2_types.tree import NewickFormat
 from qiime2.plugin import Int, List, Plugin, Range
@@ -9,7 +8,7 @@ from qiime2.sdk.usage import Usage
 from ..core.distances import Measure
 from ..core.distances.shares import compute_share, merge_shares
 from ..core.resources import use_threads
-from ..core.table import as_table
+from ..core.table import Table
 from .distance_writer import write_distance_matrix
 from .examples import example, run, study_inputs
 from .share_format import (
@@ -48,7 +47,7 @@ def average_distance(  # type: ignore[no-untyped-def]
     threads=None,
 ):
     # Check here, so that a mistake shows before any part waits in a cluster's queue.
-    counts = as_table(table.view(biom.Table))
+    counts = table.view(Table)
     tree = None if phylogeny is None else read_phylogeny(phylogeny.view(NewickFormat))
     measure = Measure.for_table(
         counts, metric, tree, sampling_depth, iterations, pseudocount, random_seed
@@ -64,7 +63,7 @@ def average_distance(  # type: ignore[no-untyped-def]
 
 
 def _share_of_distance(
-    table: biom.Table,
+    table: Table,
     metric: str,
     phylogeny: NewickFormat = None,
     pseudocount: float | None = None,
@@ -76,11 +75,11 @@ def _share_of_distance(
     threads: int | None = None,
 ) -> DualityDistanceShareFormat:
     with use_threads(threads):
-        counts, tree = as_table(table), read_phylogeny(phylogeny)
+        tree = read_phylogeny(phylogeny)
         measure = Measure.for_table(
-            counts, metric, tree, sampling_depth, iterations, pseudocount, random_seed
+            table, metric, tree, sampling_depth, iterations, pseudocount, random_seed
         )
-        share = compute_share(measure, measure.deep_enough(counts), tree, partition, num_partitions)
+        share = compute_share(measure, measure.deep_enough(table), tree, partition, num_partitions)
     result = DualityDistanceShareFormat()
     result.write(share)
     return result

@@ -1,6 +1,5 @@
 """The action `project`."""
 
-import biom
 import pandas as pd
 import skbio
 from q2_types.distance_matrix import DistanceMatrix, LSMatFormat
@@ -13,6 +12,7 @@ from qiime2.sdk.usage import Usage
 from ..core.choices import ROUTES
 from ..core.ordination import Ordination
 from ..core.placement import joint_ordination
+from ..core.table import Table
 from .distance_reader import read_distance_matrix
 from .examples import NEW_SAMPLES, run, study_artifact, study_inputs
 from .signatures import CITATIONS, inputs, parameters, signature
@@ -22,9 +22,9 @@ from .types import AnyTable, DualityPlacement
 
 def project(
     model: Ordination,
-    table: biom.Table = None,
+    table: Table = None,
     distance_matrix: LSMatFormat = None,
-    reference_table: biom.Table = None,
+    reference_table: Table = None,
     phylogeny: NewickFormat = None,
     route: str | None = None,
     threads: int | None = None,

@@ -9,6 +9,7 @@ from qiime2.plugin import Plugin
 from ..core.ordination import Ordination
 from . import formats
 from .model_file import write_model
+from .table_reader import read_table
 from .types import DualityLoadings, DualityModel, DualityPlacement, DualityStability
 
 
@@ -46,6 +47,7 @@ def register(plugin: Plugin) -> None:
     plugin.register_semantic_type_to_format(DualityModel, formats.DualityModelDirectoryFormat)
     plugin.register_transformer(_from_ordination)
     plugin.register_transformer(_to_ordination)
+    plugin.register_transformer(read_table)
     for semantic_type, directory_format in (
         (FeatureData[DualityLoadings], formats.DualityLoadingsDirectoryFormat),
         (FeatureData[DualityStability], formats.DualityStabilityDirectoryFormat),
