@@ -36,6 +36,16 @@ def test_the_fit_is_the_textbook_one(distinct, size, noise, digits, seed):
     assert_close(monotone_fit(given, mapped), textbook_fit(given, mapped), 1e-12)
 
 
+@pytest.mark.parametrize("distinct", [3, 50, 10**9])
+def test_a_fit_made_in_parts_is_the_textbook_one(distinct, monkeypatch):
+    monkeypatch.setattr("q2_duality.core.classical.stress._PART", 300)
+    rng = np.random.default_rng(0)
+    given = np.minimum(rng.integers(distinct, size=5000) / distinct, 0.8)
+    for noise in (0.01, 0.2, 5):
+        mapped = given + noise * rng.random(5000)
+        assert_close(monotone_fit(given, mapped), textbook_fit(given, mapped), 1e-12)
+
+
 def test_stress_by_hand():
     # The last two pairs are out of order, and are both fitted by 2.5.
     assert stress([1, 2, 3], [1, 3, 2]) == pytest.approx(np.sqrt(0.5 / 14))

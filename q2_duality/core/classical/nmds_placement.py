@@ -9,7 +9,7 @@ from ..duality import ratio
 _FIT_LEVELS = 500
 # A new distance this close to a tied one shares its range of fitted values.
 _TIED = 1e-9
-_SITES, _STARTS = 64, 3
+_SITES, _STARTS = 64, 8
 
 
 def knots_of(given: np.ndarray, fitted: np.ndarray) -> np.ndarray:
@@ -107,5 +107,5 @@ def _apart(sites: np.ndarray, count: int) -> list[np.ndarray]:
     chosen: list[np.ndarray] = []
     while len(sites) and len(chosen) < count:
         chosen.append(sites[0])
-        sites = sites[np.linalg.norm(sites - sites[0], axis=1) > 0.7]
+        sites = sites[np.linalg.norm(sites - sites[0], axis=1) > 0.3]
     return chosen

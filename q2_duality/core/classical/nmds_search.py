@@ -89,7 +89,7 @@ class StressSurface:
                 sums += np.bincount(samples, squares, n)
         return sums / (sums.sum() or 1)
 
-    def descend(self, start: np.ndarray, tolerance: float = 1e-5) -> Solution:
+    def descend(self, start: np.ndarray, tolerance: float = 5e-5) -> Solution:
         """L-BFGS, until no sample is pulled further than about `tolerance` of the map's size."""
         n = len(start)
 

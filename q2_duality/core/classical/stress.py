@@ -4,12 +4,20 @@ Ties are weak: pairs with the same given distance may take different fitted valu
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+
+from ..resources import parallel_map
 
 # Given distances this close, relative to their size, are equal but for rounding.
 TIE_TOLERANCE = 1e-12
 _FIRST_RUN = 64
+# Parts of the work are fixed, so that sums come out the same on any number of threads.
+_PART = 2**19
+
+# Runs of pairs: their boundaries, their totals, and whether each is known to hold no step.
+Runs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +55,9 @@ class RankedPairs:
         self.given, self.labels = given[order], labels[order]
         join_ties(self.given, TIE_TOLERANCE)
         starts = np.searchsorted(self.given, self.given[::_FIRST_RUN])
-        self._cuts = np.append(np.unique(starts), len(given))
+        cuts = np.append(np.unique(starts), len(given))
+        ends = np.unique(np.searchsorted(cuts, np.append(np.arange(0, cuts[-1], _PART), cuts[-1])))
+        self._parts = [cuts[first : last + 1] for first, last in pairwise(ends)]
 
     def fit(self, mapped: np.ndarray) -> Steps:
         """The exact least-squares increasing fit to `mapped`, which is reordered with `labels`.
@@ -55,23 +65,34 @@ class RankedPairs:
         The fit has far fewer steps than pairs. So runs of pairs are pooled whole, and only those
         that might hide a step are split: most pairs are just summed, and no tie is sorted.
         """
-        from . import stress_kernels as kernels
+        from .stress_kernels import run_totals
 
-        cuts, count = self._cuts, len(self._cuts) - 1
-        totals, settled = np.empty(count), np.zeros(count, bool)
-        kernels.run_totals(mapped, cuts, totals)
+        def fit_alone(cuts: np.ndarray) -> tuple[Steps, Runs]:
+            totals = np.empty(len(cuts) - 1)
+            run_totals(mapped, cuts, totals)
+            return self._settle(mapped, (cuts, totals, np.zeros(len(totals), bool)))
+
+        steps, runs = zip(*parallel_map(fit_alone, self._parts))
+        if len(steps) == 1:
+            return steps[0]
+        # Pairs that are pooled within a part stay pooled in the whole.
+        cuts, totals, settled = map(np.concatenate, zip(*runs))
+        return self._settle(mapped, (np.unique(cuts), totals, settled))[0]
+
+    def _settle(self, mapped: np.ndarray, runs: Runs) -> tuple[Steps, Runs]:
+        from .stress_kernels import pool, refine
+
         while True:
+            cuts, totals, _ = runs
+            count = len(totals)
             levels, exact = np.empty(count), np.zeros(count, bool)
-            kernels.pool(cuts, totals, levels, np.empty(count, np.int64))
-            room = 2 * count
-            refined = np.empty(room + 1, np.int64), np.empty(room), np.empty(room, bool)
-            count, splits = kernels.refine(
-                self.given, mapped, self.labels, (cuts, totals, settled), levels, refined, exact
-            )
+            pool(cuts, totals, levels, np.empty(count, np.int64))
+            room = np.empty(2 * count + 1, np.int64), np.empty(2 * count), np.empty(2 * count, bool)
+            count, splits = refine(self.given, mapped, self.labels, runs, levels, room, exact)
+            runs = room[0][: count + 1], room[1][:count], room[2][:count]
             if not splits:
                 levels[exact] = np.nan
-                return Steps(cuts, levels)
-            cuts, totals, settled = refined[0][: count + 1], refined[1][:count], refined[2][:count]
+                return Steps(cuts, levels), runs
 
 
 def monotone_fit(given: np.ndarray, mapped: np.ndarray) -> np.ndarray:

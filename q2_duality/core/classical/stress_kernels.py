@@ -193,7 +193,7 @@ def refine(
     """
     cuts, totals, settled = runs
     new_cuts, new_totals, new_settled = refined
-    new_cuts[0] = count = splits = 0
+    new_cuts[0], count, splits = cuts[0], 0, 0
     last, excess = len(totals) - 1, 0.0
     for run in range(len(totals)):
         start, stop, level = cuts[run], cuts[run + 1], levels[run]
