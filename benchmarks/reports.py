@@ -40,7 +40,7 @@ def read_taxonomy(study):
 def time_page(case, folder, column, limits=(None, None)):
     with chromium() as tab:
         time.sleep(2)  # the browser's own start is not the page's
-        under(f"{case}: first draw", timed(lambda: tab.open(folder), 1)[0], "s", limits[0])
+        under(f"{case}: every chart drawn", timed(lambda: tab.open(folder), 1)[0], "s", limits[0])
         choices = [
             {"colour": column},
             {"axis_y": "Axis 3"},
