@@ -1,5 +1,6 @@
 """Public data, independent programs and comparisons that the tests share."""
 
+import functools
 import io
 import os
 import shutil
@@ -59,13 +60,15 @@ def scipy_distances(frame, metric):
     return skbio.DistanceMatrix(squareform(pdist(frame, metric)), list(frame.index))
 
 
+@functools.cache
+def _r_has(package):
+    finds = ["Rscript", "-e", f"find.package('{package}')"]
+    return shutil.which("Rscript") and not subprocess.run(finds, capture_output=True).returncode
+
+
 def run_r(package, script, **frames):
     """Run `script` with each DataFrame under its name; return its value as a DataFrame."""
-    loads = ["Rscript", "-e", f"library({package})"]
-    need(
-        shutil.which("Rscript") and not subprocess.run(loads, capture_output=True).returncode,
-        f"R with the {package} package",
-    )
+    need(_r_has(package), f"R with the {package} package")
     with tempfile.TemporaryDirectory() as folder:
         lines = [f"suppressMessages(library({package}))"]
         for name, frame in frames.items():

@@ -87,7 +87,7 @@ def test_order_unit_threads_and_extra_samples_do_not_matter(seed, method, unit):
 
 
 def test_the_truncated_solver_gives_the_same_in_any_order():
-    frame = random_counts(0, 700, 90)
+    frame = random_counts(0, 1100, 90)
     backwards = frame.iloc[::-1, ::-1]
     model, other = (decompose(f, bray_curtis(f)) for f in (frame, backwards))
     assert_same_model(other, model)

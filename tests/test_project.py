@@ -11,6 +11,7 @@ from support import (
     load_table,
     load_tree,
     proportions,
+    random_counts,
     run_r,
     scipy_distances,
 )
@@ -133,14 +134,22 @@ def test_batch_does_not_matter_by_distances(kind):
     assert_close(where(alone), where(model.project(distance_matrix=bray_curtis(BOTH)))[:1])
 
 
-def test_ridge_solves_its_normal_equations():
-    model = FITS["decompose"]()
-    X = (proportions(OLD) ** 0.75).pipe(lambda X: X - X.mean()).to_numpy()
-    C = model.table_reference.routes["ridge"].coefficients
-    gradient = X.T @ (model.samples.to_numpy() - X @ C)
+@pytest.mark.parametrize("samples", [60, 1100])  # the direct and the iterative solver
+def test_ridge_solves_its_normal_equations(samples):
+    frame = random_counts(0, samples, 150)
+    model = qd.ordinate(frame, "braycurtis")
+    route, Y = model.table_reference.routes["ridge"], model.samples.to_numpy()
+    X = (proportions(frame) ** 0.75).pipe(lambda X: X - X.mean()).to_numpy()
+    C = route.coefficients
+    gradient = X.T @ (Y - X @ C)
     penalty = (gradient * C).sum(axis=0) / (C**2).sum(axis=0)
     assert penalty.min() > 0
     assert_close(gradient, penalty * C, 1e-6)
+
+    held, y = model.folds == 0, Y[:, 1]
+    A = X - X[~held].mean(axis=0)
+    refitted = np.linalg.solve(A[~held].T @ A[~held] + penalty[1] * np.eye(150), y[~held] @ A[~held])
+    assert_close(route.held_out[held, 1], A[held] @ refitted + y[~held].mean(), 1e-6)
 
 
 def test_the_loadings_route_is_equation_3_times_r_squared():

@@ -115,7 +115,9 @@ class SparseLowRank:
 
 
 def _product(S: sparse.spmatrix, L: np.ndarray, R: np.ndarray, V: np.ndarray) -> np.ndarray:
-    product = S @ V
+    # scipy's loop over several vectors only pays from about four of them.
+    few = V.ndim == 2 and 0 < V.shape[1] < 4
+    product = np.array([S @ v for v in V.T]).T if few else S @ V
     if L.shape[1]:
         inner = R.T @ V
         for start in range(0, len(L), 2**16):  # in blocks, so as not to hold the result twice

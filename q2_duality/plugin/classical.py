@@ -1,6 +1,5 @@
 """The actions `pca`, `ca`, `dca` and `nmds`."""
 
-import biom
 import qiime2
 from q2_types.distance_matrix import LSMatFormat
 from qiime2.plugin import Bool, Choices, Float, Int, Plugin, Range, Str
@@ -9,6 +8,7 @@ import q2_duality as api
 
 from ..core.choices import TRANSFORMS
 from ..core.classical.dca import DETRENDINGS, FEWEST_SEGMENTS
+from ..core.table import Table
 from .distance_reader import read_distance_matrix
 from .examples import example, run, study_inputs
 from .signatures import (
@@ -29,7 +29,7 @@ _SHARED = ("number_of_dimensions", "subject", "random_seed", "threads")
 
 
 def pca(
-    table: biom.Table,
+    table: Table,
     transform: str,
     number_of_dimensions: int = 3,
     pseudocount: float | None = None,
@@ -52,7 +52,7 @@ def pca(
 
 
 def ca(
-    table: biom.Table,
+    table: Table,
     number_of_dimensions: int = 3,
     subject: qiime2.CategoricalMetadataColumn = None,
     scaling: int = 1,
@@ -65,7 +65,7 @@ def ca(
 
 
 def dca(
-    table: biom.Table,
+    table: Table,
     number_of_dimensions: int = 4,
     subject: qiime2.CategoricalMetadataColumn = None,
     detrending: str = "segments",

@@ -1,6 +1,5 @@
 """The actions `constrain` and `bootstrap`."""
 
-import biom
 import pandas as pd
 import qiime2
 from q2_types.distance_matrix import LSMatFormat
@@ -11,6 +10,7 @@ from qiime2.sdk.usage import Usage
 import q2_duality as api
 
 from .decomposition import LOADING_PARAMETERS
+from ..core.table import Table
 from .distance_reader import read_distance_matrix
 from .examples import example, run, study_inputs
 from .signatures import (
@@ -27,7 +27,7 @@ from .types import DualityLoadings, DualityModel, DualityStability
 
 
 def constrain(
-    table: biom.Table,
+    table: Table,
     distance_matrix: LSMatFormat,
     metadata: qiime2.Metadata,
     variables: str,
@@ -67,7 +67,7 @@ def constrain(
 
 
 def bootstrap(
-    table: biom.Table,
+    table: Table,
     distance_matrix: LSMatFormat,
     replicates: int = 200,
     confidence: float = 0.9,
