@@ -1,12 +1,16 @@
 """Every action through each interface, at 400 and at 4,000 samples simulated from global-gut.
 
-Also what a first run spends compiling.
+Also what a first run spends compiling, and how soon Ctrl-C is heard.
 """
 
 import contextlib
 import io
 import os
+import signal
+import subprocess
+import sys
 import tempfile
+import time
 import warnings
 from pathlib import Path
 
@@ -114,11 +118,45 @@ def first_runs(inputs):
     del os.environ["NUMBA_CACHE_DIR"]
 
 
+def ctrl_c(inputs):
+    """How long some long commands take to stop, when interrupted well into their work."""
+    files = inputs.files
+    table, distances = (
+        ("--i-table", files["table"]),
+        ("--i-distance-matrix", files["distance_matrix"]),
+    )
+    for action, *arguments in (
+        (
+            "ordinate",
+            *table,
+            "--p-metric",
+            "jaccard",
+            "--p-sampling-depth",
+            1000,
+            "--p-iterations",
+            9999,
+        ),
+        ("decompose", *table, *distances, "--p-method", "unconstrained-regression"),
+        ("nmds", *distances),
+        ("bootstrap", *table, *distances, "--p-replicates", 9999),
+    ):
+        words = ["duality", action, *arguments, "--output-dir", inputs.folder / "never"]
+        command = [sys.executable, "-m", "q2cli", *map(str, words)]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            time.sleep(11)
+            assert process.poll() is None
+            start = time.perf_counter()
+            process.send_signal(signal.SIGINT)
+        seconds = time.perf_counter() - start
+        report(f"{action}: Ctrl-C", f"{seconds:.1f} s", "2 s", seconds < 2)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", qd.DualityWarning)
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         small, large = Inputs(400, Path(first)), Inputs(4000, Path(second))
         first_runs(small)
+        ctrl_c(large)
         print("| action | Python s | Artifact API s | CLI s | CLI GB | the same at 10x | | | |")
         for action in ACTIONS:
             with contextlib.redirect_stdout(io.StringIO()):  # the actions print their summaries

@@ -1,11 +1,27 @@
 """Taxon loadings, biplots and placement of new samples, for any distance."""
 
-from .core.classical import *  # noqa: F403
-from .core.decompose import decompose  # noqa: F401
-from .core.distances import *  # noqa: F403
-from .core.explain import explain  # noqa: F401
-from .core.inference import *  # noqa: F403
-from .core.messages import DualityWarning  # noqa: F401
-from .core.ordinate import ordinate  # noqa: F401
-from .core.ordination import Ordination  # noqa: F401
-from .core.pcoa import pcoa  # noqa: F401
+from .core.classical import ca, dca, nmds, pca
+from .core.decompose import decompose
+from .core.distances import average_distance
+from .core.explain import explain
+from .core.inference import bootstrap, constrain
+from .core.messages import DualityWarning
+from .core.ordinate import ordinate
+from .core.ordination import Ordination
+from .core.pcoa import pcoa
+
+__all__ = [
+    "DualityWarning",
+    "Ordination",
+    "average_distance",
+    "bootstrap",
+    "ca",
+    "constrain",
+    "dca",
+    "decompose",
+    "explain",
+    "nmds",
+    "ordinate",
+    "pca",
+    "pcoa",
+]

@@ -183,7 +183,8 @@ def test_inputs_and_result_cannot_be_changed(study):
     model = decompose(frame, D, correction="cailliez")
     assert frame.equals(study.frame)
     assert study.distance_matrix == D
-    model.samples.iloc[:] = 0
+    samples = model.samples
+    samples.iloc[:] = 0
     model.settings.clear()
     assert model.samples.any(axis=None)
     assert model.settings

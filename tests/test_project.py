@@ -148,7 +148,9 @@ def test_ridge_solves_its_normal_equations(samples):
 
     held, y = model.folds == 0, Y[:, 1]
     A = X - X[~held].mean(axis=0)
-    refitted = np.linalg.solve(A[~held].T @ A[~held] + penalty[1] * np.eye(150), y[~held] @ A[~held])
+    refitted = np.linalg.solve(
+        A[~held].T @ A[~held] + penalty[1] * np.eye(150), y[~held] @ A[~held]
+    )
     assert_close(route.held_out[held, 1], A[held] @ refitted + y[~held].mean(), 1e-6)
 
 

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .axes import Axes
 from .folds import assign_folds, fold_settings
 from .gower import Gower
-from .loadings import Axes, Request, fit_loadings
+from .loadings import fit_loadings
 from .lowrank import SparseLowRank
 from .matrix import DistancesLike, as_square
 from .ordination import Ordination
+from .request import Request
 from .resources import use_threads
 from .table import Table, TableLike, as_table
 from .transform import Transform

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import linalg
 
 from .lowrank import SparseLowRank
-from .resources import require_memory, threaded_blas
+from .resources import interruptible, require_memory, threaded_blas
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -32,15 +32,13 @@ def axis_signs(coordinates: np.ndarray, ids: pd.Index) -> np.ndarray:
 def all_eigenpairs(size: int, dense: Callable[[], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Every eigenpair of the symmetric matrix that `dense` forms, largest first."""
     require_memory(
-        24 * size**2,
+        40 * size**2,
         f"Finding every axis of a {size:,} x {size:,} matrix",
         "Ask for fewer axes, or use the default method.",
     )
-    driver = "evd" if size > 1 else "ev"  # scipy 1.10 sizes its workspace wrongly for 1 x 1
+    matrix = dense()
     with threaded_blas(size):
-        values, vectors = linalg.eigh(
-            dense().T, driver=driver, overwrite_a=True, check_finite=False
-        )
+        values, vectors = interruptible(lambda: np.linalg.eigh(matrix))
     return values[::-1], vectors[:, ::-1]
 
 

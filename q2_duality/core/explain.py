@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import skbio
 
+from .axes import Axes
 from .eigen import axis_signs, non_null
 from .folds import assign_folds, fold_settings
-from .loadings import Axes, Request, fit_loadings
+from .loadings import fit_loadings
 from .messages import counted, listed
 from .ordination import Ordination
+from .request import Request
 from .resources import use_threads
 from .table import TableLike, as_ids, as_table, check_scale
 

@@ -9,10 +9,10 @@ import pandas as pd
 from .choices import CORRECTIONS
 from .eigen import all_eigenpairs, axis_signs, leading_eigenpairs, non_null
 from .matrix import DistancesLike, as_square, check_values
-from .messages import check_choice, counted
+from .messages import check_choice
 from .reference import COVERAGE, DistanceReference
 from .resources import require_memory
-from .table import check_scale, seeded_order
+from .table import check_scale, require_samples, seeded_order
 from .triangle import Triangle
 
 
@@ -44,10 +44,7 @@ class Gower:
 
     def __init__(self, distances: Triangle, ids: pd.Index, correction: str = "none") -> None:
         check_choice("correction", correction, CORRECTIONS)
-        if len(ids) < 3:
-            raise ValueError(
-                f"An ordination needs 3 samples, and got {counted(len(ids), 'sample')}."
-            )
+        require_samples(ids)
         self.ids, self.correction, self.constant = ids, correction, 0.0
         self._squares = distances
         self._epsilon = float(np.finfo(distances.values.dtype).eps)

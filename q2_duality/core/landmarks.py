@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .axes import Axes
 from .distances import Measure
 from .eigen import axis_signs, non_null
 from .gower import Gower, add_points, corrected_squares
-from .loadings import Axes, Request, fit_loadings
+from .loadings import fit_loadings
 from .ordination import Ordination
+from .request import Request
 from .resources import require_memory, threaded_blas
 from .table import Table, seeded_order
 

@@ -13,9 +13,9 @@ from .distances.phylogeny import PhylogenyLike
 from .folds import assign_folds, fold_settings
 from .gower import Gower
 from .landmarks import FEWEST_HELD_OUT, decompose_landmarks
-from .loadings import Request
 from .messages import check_choice, check_whole
 from .ordination import Ordination
+from .request import Request
 from .resources import require_memory, use_threads
 from .table import Table, TableLike, as_table
 from .triangle import Triangle
@@ -69,7 +69,7 @@ def ordinate(
             counts, number_of_dimensions, fitted_dimensions, method, name, pseudocount
         )
         if transform == "auto":
-            request = replace(request, reason=f"It is the one that suits {metric!r}.")
+            request = replace(request, reason="It is the one that suits the metric.")
         measure.check_transform(request.candidates[0])
         folds = assign_folds(counts.samples, subject, random_seed)
         settings = {

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from .axes import Axes
 from .folds import assign_folds, fold_settings
 from .gower import Gower
-from .loadings import Axes
 from .matrix import DistancesLike
 from .messages import check_whole
 from .ordination import Ordination, axes_frame, samples_frame

@@ -5,7 +5,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -89,6 +89,20 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     finally:
         abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def interruptible(call: Callable[[], Result]) -> Result:
+    """Wait for a long library call that releases the GIL, in a way that Ctrl-C can end."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result()
 
 
 def stop_if_abandoned() -> None:

@@ -47,6 +47,14 @@ def locate(wanted: pd.Index, among: pd.Index, source: str, target: str) -> np.nd
     return positions
 
 
+def require_samples(samples: pd.Index) -> None:
+    if len(samples) < 3:
+        raise ValueError(
+            f"An ordination needs 3 samples, and got {listed(samples, 'sample')}. "
+            "Check how the input was filtered."
+        )
+
+
 def seeded_order(ids: pd.Index, random_seed: int) -> np.ndarray:
     """Positions of `ids` in a random order that does not depend on the order they came in."""
     return np.random.default_rng(random_seed).permutation(np.argsort(ids.to_numpy()))

@@ -9,8 +9,8 @@ from qiime2.sdk.usage import Usage
 
 import q2_duality as api
 
-from .decomposition import LOADING_PARAMETERS
 from ..core.table import Table
+from .decomposition import LOADING_PARAMETERS
 from .distance_reader import read_distance_matrix
 from .examples import example, run, study_inputs
 from .signatures import (

@@ -22,9 +22,9 @@ from .types import AnyTable, DualityPlacement
 
 def project(
     model: Ordination,
-    table: Table = None,
+    table: Table = None,  # type: ignore[assignment]
     distance_matrix: LSMatFormat = None,
-    reference_table: Table = None,
+    reference_table: Table = None,  # type: ignore[assignment]
     phylogeny: NewickFormat = None,
     route: str | None = None,
     threads: int | None = None,

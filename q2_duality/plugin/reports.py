@@ -1,6 +1,5 @@
 """The visualizers, and the pipeline `analyze`."""
 
-import biom
 import pandas as pd
 import qiime2
 import skbio
@@ -15,6 +14,7 @@ from ..core.choices import METRICS
 from ..core.ordination import Ordination
 from ..core.resources import use_threads
 from ..core.summaries.taxonomy import taxa_of
+from ..core.table import Table
 from ..reports.compare import write_comparison
 from ..reports.diagnose import write_diagnosis
 from ..reports.plot import write_plot
@@ -33,7 +33,7 @@ def plot(
     model: Ordination,
     metadata: qiime2.Metadata = None,
     taxonomy: pd.DataFrame = None,
-    table: biom.Table = None,
+    table: Table = None,  # type: ignore[assignment]
     placement: pd.DataFrame = None,
     stability: pd.DataFrame = None,
     threads: int | None = None,
@@ -45,7 +45,7 @@ def plot(
 
 def compare_methods(
     output_dir: str,
-    table: biom.Table,
+    table: Table,
     distance_matrix: LSMatFormat,
     taxonomy: pd.DataFrame = None,
     number_of_dimensions: int = 3,
@@ -104,10 +104,10 @@ def analyze(  # type: ignore[no-untyped-def]
     threads=None,
 ):
     # Inputs from another study should be refused before the long work, not after it.
-    counts = table.view(biom.Table)
-    align_metadata(metadata.to_dataframe(), pd.Index(counts.ids()))
+    counts = table.view(Table)
+    align_metadata(metadata.to_dataframe(), counts.samples)
     if taxonomy is not None:
-        taxa_of(pd.Index(counts.ids("observation")), _taxa(taxonomy.view(pd.DataFrame)))
+        taxa_of(counts.features, _taxa(taxonomy.view(pd.DataFrame)))
     del counts
 
     biplot, loadings, model = ctx.get_action("duality", "ordinate")(

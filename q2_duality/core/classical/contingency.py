@@ -12,9 +12,9 @@ from ..held_out import formula_reference
 from ..loadings import depth_statistics, partition
 from ..messages import counted
 from ..ordination import Ordination, axes_frame, loadings_frame, samples_frame
-from ..table import Table
+from ..table import Table, require_samples
 from ..transform import Transform
-from .checks import describe_groups, require_samples
+from .groups import describe_groups
 
 _PROFILES = Transform("relative-abundance")
 

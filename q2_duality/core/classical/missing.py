@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..table import seeded_order
-from .checks import describe_groups
+from .groups import describe_groups
 
 _FEWEST_STOPS = 32
 

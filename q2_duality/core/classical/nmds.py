@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from ..axes import Axes
 from ..eigen import axis_signs, non_null
 from ..folds import assign_folds, fold_settings
 from ..gower import Gower
-from ..loadings import Axes
 from ..matrix import DistancesLike, as_square, check_values
 from ..messages import check_whole, counted, listed, warn
 from ..ordination import Ordination, axes_frame, samples_frame
 from ..reference import COVERAGE, DistanceReference
 from ..resources import require_memory, use_threads
-from ..table import seeded_order
-from .checks import require_samples
+from ..table import require_samples, seeded_order
 from .missing import complete_by_paths
 from .nmds_placement import knots_of
 from .nmds_search import (

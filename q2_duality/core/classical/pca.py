@@ -11,9 +11,8 @@ from ..loadings import depth_statistics, feature_loadings, partition
 from ..messages import check_whole, counted, listed
 from ..ordination import Ordination, axes_frame, samples_frame
 from ..resources import use_threads
-from ..table import TableLike, as_table
+from ..table import TableLike, as_table, require_samples
 from ..transform import Transform
-from .checks import require_samples
 
 
 def pca(

@@ -1,8 +1,8 @@
 """Distances between samples, averaged over rarefactions."""
 
 from .average import average_distance
-from .measure import Measure as Measure
-from .phylogeny import Phylogeny as Phylogeny
-from .rarefaction import Rarefaction as Rarefaction
+from .measure import Measure
+from .phylogeny import Phylogeny
+from .rarefaction import Rarefaction
 
-__all__ = ["average_distance"]
+__all__ = ["Measure", "Phylogeny", "Rarefaction", "average_distance"]

@@ -10,9 +10,9 @@ import pandas as pd
 from ..decompose import decompose_gower
 from ..folds import assign_folds, subject_codes
 from ..gower import Gower
-from ..loadings import Request
 from ..matrix import DistancesLike, as_square
 from ..messages import check_whole, counted, warn
+from ..request import Request
 from ..resources import parallel_map, progress, require_memory, thread_count, use_threads
 from ..table import TableLike, as_table
 from ..transform import Transform

@@ -9,13 +9,15 @@ import pandas as pd
 from ..duality import ratio
 from ..folds import assign_folds, fold_settings, subject_codes
 from ..gower import Gower
-from ..loadings import Request, fit_loadings, settle_transform
+from ..loadings import fit_loadings
 from ..lowrank import SparseLowRank
 from ..matrix import DistancesLike, as_square
 from ..messages import check_whole, counted, listed, warn
 from ..ordination import Ordination
+from ..request import Request
 from ..resources import use_threads
 from ..table import Table, TableLike, as_table
+from ..transform_choice import settle_transform
 from .design import Design, Names, without
 from .permutation import WITHIN, Scheme, changing_subjects
 from .redundancy import held_out_r_squared, less_fitted, redundancy_axes
@@ -149,8 +151,8 @@ def _ordinate(
     )
     statistics = model.statistics | {"constrained_axes": min(fit.constrained, len(axes))}
     model = replace(model, axes=axes, statistics=statistics)
-    if design.covariates:  # new samples would need their own covariates removed
-        return replace(model, table_reference=None), X
+    if design.covariates:  # such a model places no samples
+        return model, X
     weights = fit.axes.B[:, :k] / np.sqrt(fit.axes.eigenvalues[:k])
     return replace(model, distance_reference=gower.reference(folds, weights)), X
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from ..axes import Axes
 from ..duality import directions, ratio
 from ..eigen import axis_signs, leading_eigenpairs, non_null
 from ..folds import splits
 from ..gower import Gower
 from ..held_out import calibrated
-from ..loadings import Axes
 from ..lowrank import SparseLowRank
 from .design import ALIASED, Design, span, without
 

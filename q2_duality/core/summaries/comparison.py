@@ -8,8 +8,9 @@ import pandas as pd
 from ..choices import METHODS
 from ..duality import MOST_REGRESSION_AXES, solve
 from ..gower import Gower
-from ..loadings import Request, feature_loadings
+from ..loadings import feature_loadings
 from ..messages import counted
+from ..request import Request
 from ..resources import progress, require_memory, threaded_blas
 from ..table import Table
 from .diagnostics import correlation

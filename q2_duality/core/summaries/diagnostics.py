@@ -1,15 +1,15 @@
 """How faithfully a map keeps the distances, and how many axes are worth reading."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from ..classical.stress import monotone_fit
 from ..eigen import non_null
 from ..gower import Gower
-from ..resources import parallel_map, require_memory, threaded_blas
+from ..resources import interruptible, parallel_map, require_memory, threaded_blas
 from ..table import seeded_order
 
 MOST_PAIRS = 1_000_000
@@ -106,7 +106,7 @@ class Spectrum:
             return cls(gower.leading_axes(LEADING_EIGENVALUES + 1)[0], gower.trace, False)
         require_memory(8 * n**2, f"Finding all {n:,} eigenvalues", "Use fewer samples.")
         with threaded_blas(n):
-            values = linalg.eigvalsh(gower.dense().T, overwrite_a=True, check_finite=False)[::-1]
+            values = interruptible(partial(np.linalg.eigvalsh, gower.dense()))[::-1]
         return cls(values[non_null(values, max(gower.trace, values[0]))], gower.trace, True)
 
     @property

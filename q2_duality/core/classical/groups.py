@@ -1,17 +1,9 @@
-"""Checks that the classical ordinations share."""
+"""Words for samples that fall into groups with nothing in common."""
 
 import numpy as np
 import pandas as pd
 
 from ..messages import listed
-
-
-def require_samples(samples: pd.Index) -> None:
-    if len(samples) < 3:
-        raise ValueError(
-            f"An ordination needs 3 samples, and got {listed(samples, 'sample')}. "
-            "Check how the input was filtered."
-        )
 
 
 def describe_groups(labels: np.ndarray, samples: pd.Index) -> str:
