@@ -75,7 +75,7 @@ def test_the_reader_takes_files_as_they_are_saved(text):
         (TEXT.replace("2.5", "-2.5"), "negative"),
         (TEXT.replace("c", "b"), "more than once"),
         (TEXT.replace("\t", ","), "tabs"),
-        ("\ta\tb\tc\na\t0\nb\t1\t0\nc\t2\t2.5\t0\n", "Compute or copy"),
+        ("\ta\tb\tc\na\t0\nb\t1\t0\nc\t2\t2.5\t0\n", "not a triangle"),
     ],
 )
 def test_the_reader_names_the_fault(text, message):

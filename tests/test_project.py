@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import qiime2
 import skbio
+from scipy.stats import hypergeom
 from support import (
     assert_close,
     assert_same_axes,
@@ -251,6 +252,42 @@ def test_shallow_new_samples_are_dropped_and_named():
     shallow = pd.concat([NEW[:1], NEW[1:2] // 20])
     with pytest.warns(qd.DualityWarning, match="'N02'"):
         assert list(new_rows(FITS["ordinate"]().project(shallow)).index) == ["N01"]
+
+
+def test_blanks_in_the_reference_do_not_hide_a_foreign_sample():
+    blanks = pd.DataFrame(20 * np.eye(2), ["blank 1", "blank 2"], ["own 1", "own 2"])
+    old = pd.concat([OLD, blanks]).fillna(0)
+    foreign = NEW.assign(novel=20 * NEW.sum(axis=1))
+    assert flagged(qd.ordinate(old, "braycurtis"), foreign, old, None).min() == 1
+
+
+def test_deep_samples_are_rarefied_to_a_reference_that_was():
+    rng = np.random.default_rng(0)
+    rarefied = OLD.astype(int).transform(
+        lambda row: rng.multivariate_hypergeometric(row, 100), axis=1
+    )
+    model = qd.pca(rarefied, "presence-absence")
+    new = NEW.astype(int)
+    totals = new.sum(axis=1).to_numpy()[:, None]
+    chance_of_presence = 1 - hypergeom.pmf(0, totals, new, 100)
+    expected = (chance_of_presence - (rarefied > 0).mean().to_numpy()) @ model.biplot_features()
+    # The mean of 100 draws has a standard error of at most 0.05 along a unit vector.
+    assert np.abs(where(model.project(new)).to_numpy() - expected.to_numpy()).max() < 0.25
+
+
+def test_the_other_unit_is_refused_where_it_matters():
+    for kind in ("aitchison", "pca", "ordinate"):
+        with pytest.raises(ValueError, match="Give the new samples as counts"):
+            FITS[kind]().project(proportions(NEW))
+    with pytest.raises(ValueError, match="Give the new samples as proportions"):
+        qd.pca(proportions(OLD), "none").project(NEW)
+    model = FITS["decompose"]()
+    assert_close(where(model.project(proportions(NEW))), where(model.project(NEW)))
+
+
+def test_the_profile_omits_a_feature_that_one_sample_has():
+    model = qd.ordinate(OLD.assign(own=np.eye(60)[0] * 7), "braycurtis")
+    assert not model.table_reference.profile[-1].any()
 
 
 def other_tree():

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from .classical.nmds_placement import place_on_nmds
-from .distances import Measure, Rarefaction
+from .distances import Measure
 from .distances.phylogeny import PhylogenyLike
 from .gower import Gower, add_points
 from .matrix import DistancesLike, as_square, check_values
@@ -101,15 +101,15 @@ def computed_distances(
     features = features_of(model)
     if settings["metric"] != "aitchison":  # its log-ratios need the reference's own features
         features = features.append(new.features.difference(features))
-    rounds = settings["sampling_depth"], settings["iterations"]
-    new = deep_enough(new.over(features), Rarefaction(*rounds))
+    new = deep_enough(model, new.over(features))
     anchors = old.take(reference.anchors).over(features)
     both = _stacked(anchors, new)
     measure = Measure.for_table(
         both,
         settings["metric"],
         phylogeny,
-        *rounds,
+        settings["sampling_depth"],
+        settings["iterations"],
         settings["metric_pseudocount"],
         settings["random_seed"],
     )

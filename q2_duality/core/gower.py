@@ -10,7 +10,7 @@ from .choices import CORRECTIONS
 from .eigen import all_eigenpairs, axis_signs, leading_eigenpairs, non_null
 from .matrix import DistancesLike, as_square, check_values
 from .messages import check_choice
-from .reference import COVERAGE, DistanceReference
+from .reference import DistanceReference, outlier_limit
 from .resources import require_memory
 from .table import check_scale, require_samples, seeded_order
 from .triangle import Triangle
@@ -181,7 +181,7 @@ class Gower:
             row_means=self._row_means,
             probes=self.probes,
             probe_distances=self.probe_distances,
-            off_map_limit=float(np.quantile(self._nearest_outside(folds), COVERAGE)),
+            off_map_limit=outlier_limit(self._nearest_outside(folds), self.probe_distances.max()),
             weights=weights,
             intercept=-(self._square_sums / n) @ weights,
             correction=self.correction,

@@ -5,13 +5,14 @@ import numpy as np
 from .duality import directions, ratio
 from .folds import splits
 from .lowrank import SparseLowRank
-from .reference import COVERAGE, LinearRoute, TableReference
+from .reference import LinearRoute, TableReference, outlier_limit
 from .resources import parallel_map
 from .table import Table
 from .transform import Transform
 
 # Smaller angles, in degrees, are the rounding of a cosine near 1.
 _LEAST_ANGLE = 1e-3
+_SHARING_NOTHING = 89.0
 
 
 def calibrated(X: SparseLowRank, V: np.ndarray, Y: np.ndarray) -> np.ndarray:
@@ -90,15 +91,18 @@ def table_reference(
         angle_to_map(part, profile(total - XZ, Z.T @ Z - Z[held].T @ Z[held]), landed[held])
         for part, XZ, held in zip(parts, crossed, held_sets)
     ]
-    seen = np.zeros(len(table.features), dtype=bool)
-    seen[table.values.indices] = True
+    carriers = np.bincount(table.values.indices, minlength=len(table.features))
+    # The profile of a feature that one sample has would spell out that sample's abundance.
+    shared = (carriers != 1)[:, None]
     return TableReference(
         transform,
         routes,
         table.checksums(),
-        seen,
-        profile(total, Z.T @ Z),
-        max(float(np.quantile(np.concatenate(angles), COVERAGE)), _LEAST_ANGLE),
+        carriers > 0,
+        profile(total, Z.T @ Z) * shared,
+        int(table.totals[0]) if not np.ptp(table.totals) and table.holds_reads else 0,
+        table.holds_proportions,
+        max(outlier_limit(np.concatenate(angles), _SHARING_NOTHING), _LEAST_ANGLE),
     )
 
 

@@ -113,8 +113,7 @@ def partition(shares: np.ndarray, reported: int) -> dict[str, float]:
 
 def depth_statistics(table: Table, coordinates: np.ndarray) -> dict[str, list[float]]:
     """Each axis's rank correlation with sequencing depth, if the table shows unequal depths."""
-    presence_only = table.values.data.max() == 1
-    if np.ptp(table.totals) == 0 or presence_only or not table.holds_counts:
+    if np.ptp(table.totals) == 0 or not table.holds_reads:
         return {}
     rounded = np.round(coordinates / np.abs(coordinates).max(axis=0), 10)  # so duplicates tie
     ranks = pd.DataFrame(np.column_stack([table.totals, rounded])).rank().to_numpy()

@@ -28,7 +28,10 @@ def as_square(distances: DistancesLike, missing: bool = False) -> tuple[np.ndarr
             f"{counted(len(columns), 'column')}, and {listed(unmatched, 'sample')} in only one of "
             "them. It may have been cut short: compute or copy it again."
         )
-    square = distances.to_numpy(dtype=np.float64)
+    try:
+        square = distances.to_numpy(dtype=np.float64)
+    except ValueError as error:
+        raise ValueError(f"The distance matrix holds text ({error}). Use numbers alone.") from None
     if not ids.equals(columns):
         square = square[:, columns.get_indexer(ids)]
     square = square.T if square.flags.f_contiguous else square

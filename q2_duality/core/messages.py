@@ -30,7 +30,7 @@ def listed(ids: Iterable[object], noun: str, limit: int | None = 5) -> str:
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
+    if value not in list(choices):
         allowed = ", ".join(map(repr, choices))
         raise ValueError(f"`{name}` is {value!r}, but must be one of {allowed}.")
 

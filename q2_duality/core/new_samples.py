@@ -1,12 +1,18 @@
 """A table of samples to be placed, checked against the model."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from .distances import Rarefaction
+from .lowrank import SparseLowRank
 from .messages import listed
 from .ordination import Ordination
+from .reference import TableReference
 from .table import Table, row_sums, with_values
+
+_ITERATIONS = 100
 
 
 def features_of(model: Ordination) -> pd.Index:
@@ -41,20 +47,59 @@ def new_samples(model: Ordination, table: Table) -> Table:
     new = table.take(np.flatnonzero(~table.samples.isin(model.samples.index)))
     any_sign = model.kind == "pca" and model.settings["transform"] == "none"
     (_magnitudes(new) if any_sign else new).require_abundances()
+    _require_same_unit(model, new)
     return new
 
 
-def deep_enough(new: Table, rarefaction: Rarefaction) -> Table:
-    """The new samples that can be rarefied as the reference was; the others are named."""
-    if not len(new.samples):
-        return new
-    if new.totals.max() < rarefaction.sampling_depth:
+def _require_same_unit(model: Ordination, new: Table) -> None:
+    """Refuse proportions for a model of counts, or the reverse, where the unit matters."""
+    if (reference := model.table_reference) is None or not len(new.samples):
+        return
+    transform = reference.transform
+    matters = (
+        transform.name == "none"
+        or transform.pseudocount
+        or model.settings.get("metric") in ("euclidean", "aitchison")
+        or (model.settings.get("sampling_depth") and transform.name != "relative-abundance")
+    )
+    differs = new.holds_reads if reference.holds_proportions else new.holds_proportions
+    if matters and differs:
+        units = ("counts", "proportions") if new.holds_reads else ("proportions", "counts")
         raise ValueError(
-            f"None of the {listed(new.samples, 'new sample')} has the "
-            f"{rarefaction.sampling_depth:,} reads to which the reference was rarefied. "
-            "Fit the model again at a lower `sampling_depth`."
+            f"The table holds {units[0]}, but the model was fitted on {units[1]} and depends on "
+            f"their unit. Give the new samples as {units[1]}."
         )
-    return rarefaction.keep(new)[0]
+
+
+def deep_enough(model: Ordination, new: Table) -> Table:
+    """The new samples that reach the model's `sampling_depth`; the others are named."""
+    depth = model.settings.get("sampling_depth")
+    if not depth or not len(new.samples) or not new.holds_counts:
+        return new
+    if new.totals.max() < depth:
+        raise ValueError(
+            f"None of the {listed(new.samples, 'new sample')} has the {depth:,} reads to which "
+            "the reference was rarefied. Fit the model again at a lower `sampling_depth`."
+        )
+    return Rarefaction(depth).keep(new)[0]
+
+
+def transformed_like(
+    model: Ordination, reference: TableReference, new: Table
+) -> Iterator[tuple[np.ndarray, SparseLowRank]]:
+    """(rows, their transform), rarefied as the reference was: by the model, or before it."""
+    settings = model.settings
+    if depth := settings.get("sampling_depth"):
+        iterations, drawn = settings["iterations"], np.ones(len(new.samples), dtype=bool)
+    else:
+        depth, iterations = reference.depth, _ITERATIONS
+        drawn = (new.totals > depth) & new.holds_counts & (reference.transform.pseudocount != 0)
+    for rows, rarefaction in (
+        (np.flatnonzero(drawn), Rarefaction(depth, iterations, settings["random_seed"])),
+        (np.flatnonzero(~drawn), Rarefaction()),
+    ):
+        if len(rows):
+            yield rows, rarefaction.transformed(new.take(rows), reference.transform)
 
 
 def unseen_shares(model: Ordination, new: Table | None, ids: pd.Index) -> np.ndarray | float:

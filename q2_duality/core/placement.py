@@ -8,16 +8,15 @@ import skbio
 from scipy.spatial import KDTree
 
 from .choices import ROUTES
-from .distances import Rarefaction
 from .distances.phylogeny import PhylogenyLike
 from .exact_route import computed_distances, given_distances, place_by_distances
 from .folds import splits
 from .held_out import angle_to_map
 from .matrix import DistancesLike
 from .messages import check_choice, listed, warn
-from .new_samples import deep_enough, features_of, new_samples, unseen_shares
+from .new_samples import deep_enough, features_of, new_samples, transformed_like, unseen_shares
 from .ordination import Ordination, numbered, samples_frame
-from .reference import COVERAGE
+from .reference import outlier_limit
 from .resources import use_threads
 from .table import Table, TableLike, as_table
 
@@ -75,20 +74,23 @@ def _from_table(model: Ordination, new: Table | None, route: str) -> _Placed:
     if new is None:
         raise ValueError("There is nothing to place. Give the `table` of the new samples.")
     route = "formula" if _has_formula(model) else route
-    linear, settings, transform = reference.routes[route], model.settings, reference.transform
-    rarefaction = Rarefaction()
-    if settings.get("sampling_depth") and transform.name != "relative-abundance":
-        rarefaction = Rarefaction(
-            settings["sampling_depth"], settings["iterations"], settings["random_seed"]
-        )
-    features = features_of(model)
+    linear, features = reference.routes[route], features_of(model)
     # Unseen features count towards a sample's total, but log-ratios need the reference's own.
-    unseen = new.features[:0] if transform.name == "clr" else new.features.difference(features)
-    new = deep_enough(new.over(features.append(unseen)), rarefaction)
-    X = rarefaction.transformed(new, transform)
-    padding = ((0, len(unseen)), (0, 0))
-    coordinates = X.powered(linear.power) @ np.pad(linear.coefficients, padding) + linear.intercept
-    angles = angle_to_map(X, np.pad(reference.profile, padding), coordinates)
+    unseen = (
+        new.features.difference(features) if reference.transform.name != "clr" else features[:0]
+    )
+    new = deep_enough(model, new.over(features.append(unseen)))
+    coefficients, profile = (
+        np.pad(array, ((0, len(unseen)), (0, 0)))
+        for array in (linear.coefficients, reference.profile)
+    )
+    coordinates, angles = (
+        np.empty((len(new.samples), len(linear.intercept))),
+        np.empty(len(new.samples)),
+    )
+    for rows, X in transformed_like(model, reference, new):
+        coordinates[rows] = X.powered(linear.power) @ coefficients + linear.intercept
+        angles[rows] = angle_to_map(X, profile, coordinates[rows])
     return _Placed(
         route, new.samples, coordinates, linear.held_out, angles, reference.off_map_limit
     )
@@ -128,8 +130,8 @@ def _placement(model: Ordination, placed: _Placed, new: Table | None) -> pd.Data
     ]
     gaps, nearest = KDTree(samples.to_numpy()).query(placed.coordinates)
     # The margins keep rounding from flagging a copy where the reference is fitted perfectly.
-    outlier = gaps > np.quantile(np.concatenate(held_out_gaps), COVERAGE) + 1e-6 * fitted.std()
-    outlier |= placed.off_map > placed.off_map_limit * (1 + 1e-6)
+    outlier = gaps > outlier_limit(np.concatenate(held_out_gaps)) + 1e-6 * fitted.std()
+    outlier |= placed.off_map > placed.off_map_limit
     errors = np.sqrt(((placed.held_out - fitted) ** 2).mean(axis=0))
     rows = samples_frame(placed.coordinates, placed.ids).assign(
         sample_role="new",

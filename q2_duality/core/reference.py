@@ -11,7 +11,17 @@ from .transform import Transform
 
 # The share of held-out reference samples within each of the two limits, on the map and off it,
 # so that 99% are within both. A new sample beyond either is an outlier.
-COVERAGE = 0.995
+_COVERAGE = 0.995
+
+
+def outlier_limit(held_out: np.ndarray, ceiling: float = np.inf) -> float:
+    """The distance beyond which a sample is an outlier, from those of held-out samples.
+
+    Any at the `ceiling`, such as blanks that share nothing, are outliers themselves. They are left
+    out, or no sample could be further.
+    """
+    ordinary = held_out[held_out < ceiling * (1 - 1e-6)]
+    return float(np.quantile(ordinary, _COVERAGE)) if len(ordinary) else ceiling * (1 - 1e-5)
 
 
 class _ReadOnly:
@@ -53,6 +63,8 @@ class TableReference(_ReadOnly):
     seen : (p,) array, whether any reference sample has the feature
     profile : (p, 1 + k) array
         The transformed row expected at a point y of the map is `profile @ [1, y]`.
+    depth : the reads in each reference sample, if they all have the same; else 0
+    holds_proportions : whether the reference table does
     off_map_limit : the angle to that row that held-out reference samples stay within
     """
 
@@ -61,6 +73,8 @@ class TableReference(_ReadOnly):
     checksums: np.ndarray
     seen: np.ndarray
     profile: np.ndarray
+    depth: int
+    holds_proportions: bool
     off_map_limit: float
 
 

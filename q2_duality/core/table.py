@@ -99,6 +99,17 @@ class Table:
         data = self.values.data
         return bool(np.all(data == np.rint(data)) and np.all(data >= 0))
 
+    @cached_property
+    def holds_proportions(self) -> bool:
+        """Whether samples sum to 1, or to less if features were filtered out afterwards."""
+        data = self.values.data
+        return bool(not self.holds_counts and data.min() > 0 and self.totals.max() < 1.01)
+
+    @cached_property
+    def holds_reads(self) -> bool:
+        """Whether it holds counts, and not just presence and absence."""
+        return self.holds_counts and bool(self.values.data.max(initial=0) > 1)
+
     def take(self, rows: np.ndarray | slice) -> "Table":
         return Table(self.values[rows], self.samples[rows], self.features)
 

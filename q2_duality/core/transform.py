@@ -58,7 +58,7 @@ def choose_pseudocount(table: Table, pseudocount: float | None) -> float:
     """The given pseudocount, else 1 for counts and 0 for other tables, which need no zeros."""
     if pseudocount is None:
         pseudocount = 1 if table.holds_counts else 0
-    if not 0 <= pseudocount < np.inf:
+    if not isinstance(pseudocount, int | float | np.number) or not 0 <= pseudocount < np.inf:
         raise ValueError(f"`pseudocount` is {pseudocount!r}, but must be a number of 0 or more.")
     if not pseudocount:
         _refuse_zeros(table)

@@ -36,7 +36,7 @@ def read_distance_matrix(source: LSMatFormat) -> skbio.DistanceMatrix:
         except ValueError as error:
             raise ValueError(
                 f"The distance matrix is not {counted(len(ids), 'row')} of an id and as many "
-                f"numbers ({str(error).strip()}). Compute or copy it again."
+                f"numbers ({str(error).strip()}). Give the whole square, not a triangle."
             ) from None
     frame.index = frame.index.str.strip()
     # Spreadsheets leave empty cells to the right of a table and below it.

@@ -38,7 +38,8 @@ _PARAMETERS: Described = {
         Str % Choices(*METHODS),
         "How loadings are derived (Satten et al. 2017). The default balances describing the "
         "table and predicting the axes. Unconstrained regression overfits and favours rare "
-        "features; orthogonal regression is slow, and limited to 1,000 axes.",
+        "features; orthogonal regression takes minutes from a few hundred samples, and is "
+        "limited to 1,000 axes.",
     ),
     "transform": (
         Str % Choices("auto", *TRANSFORMS),
@@ -80,8 +81,8 @@ _PARAMETERS: Described = {
 
 _MODEL_OUTPUT = (
     DualityModel,
-    "The fit, for `plot` and `project`. It discloses ids, coordinates, per-feature summaries, "
-    "a checksum per sample and the distances from three samples, but no counts or metadata.",
+    "The fit, for `plot` and `project`. It holds no table of counts. It discloses what the biplot "
+    "and loadings do, a checksum per sample, and the distances from three samples.",
 )
 
 # What an action that fits loadings returns, and what one with distances alone returns.
@@ -91,10 +92,15 @@ if not TYPE_CHECKING:  # QIIME 2 2022.11 wants a plain tuple of types
     Fitted, Mapped = get_args(Fitted), get_args(Mapped)
 
 FITTED_OUTPUTS: Described = {
-    "biplot": (Biplot, "Samples and features on the reported axes, for `emperor biplot`."),
+    "biplot": (
+        Biplot,
+        "Samples and features on the reported axes, for `emperor biplot`. It discloses their ids "
+        "and, as any biplot does, an approximation of the table that improves with each axis.",
+    ),
     "loadings": (
         FeatureData[DualityLoadings],
-        "Each feature's loadings, contribution, rank and correlations. Usable as feature metadata.",
+        "Each feature's loadings, contribution, rank and correlations. Usable as feature metadata. "
+        "With the coordinates, they can trace a very rare feature to the sample that has it.",
     ),
     "model": _MODEL_OUTPUT,
 }

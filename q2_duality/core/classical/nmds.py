@@ -13,7 +13,7 @@ from ..gower import Gower
 from ..matrix import DistancesLike, as_square, check_values
 from ..messages import check_whole, counted, listed, warn
 from ..ordination import Ordination, axes_frame, samples_frame
-from ..reference import COVERAGE, DistanceReference
+from ..reference import DistanceReference, outlier_limit
 from ..resources import require_memory, use_threads
 from ..table import require_samples, seeded_order
 from .missing import complete_by_paths
@@ -244,7 +244,7 @@ def _reference(
         elsewhere = np.where(folds[rows, None] == folds, np.nan, square[rows])
         nearest[rows] = np.fmin.reduce(elsewhere, axis=1)
     probes = seeded_order(ids, 0)[:3]
-    limit = float(np.nanquantile(nearest, COVERAGE))
+    limit = outlier_limit(nearest, np.nanmax(square[probes]))
     return DistanceReference(
         np.arange(len(ids)), means, probes, square[probes], limit, monotone_fit=knots
     )

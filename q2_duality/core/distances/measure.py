@@ -212,7 +212,7 @@ def _require_single_range(scale: float) -> None:
 def _require_even_depth(table: Table, metric: str) -> None:
     """Deeper samples hold more features, so presence and absence would show the depth."""
     fewest, most = table.totals.min(), table.totals.max()
-    if fewest < most and table.holds_counts and table.values.data.max() > 1:
+    if fewest < most and table.holds_reads:
         raise ValueError(
             f"The samples have from {fewest:,.0f} to {most:,.0f} reads, and {metric!r} would "
             f"mostly show that difference unless they are rarefied. {suggest_depth(table)}"

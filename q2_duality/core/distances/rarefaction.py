@@ -32,6 +32,8 @@ class Rarefaction:
         cls, table: Table, sampling_depth: int | None, iterations: int, random_seed: int
     ) -> "Rarefaction":
         """Check the settings, and that they leave enough of `table`."""
+        if isinstance(sampling_depth, float) and sampling_depth.is_integer():
+            sampling_depth = int(sampling_depth)  # a table's sums are floats
         if sampling_depth is not None:
             check_whole("sampling_depth", sampling_depth, 0)
         check_whole("iterations", iterations, 1)
