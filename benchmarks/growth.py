@@ -120,6 +120,7 @@ def first_runs(inputs):
 
 def ctrl_c(inputs):
     """How long some long commands take to stop, when interrupted well into their work."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background run would ignore it
     files = inputs.files
     table, distances = (
         ("--i-table", files["table"]),

@@ -133,10 +133,14 @@ def test_degenerate_input(tmp_path_factory, frame, kind, scale, metric, options)
 def test_ctrl_c_stops_threaded_work():
     # The job would take hours, so only the interrupt can end it. benchmarks/growth.py times that.
     code = (
-        "import q2_duality as qd, q2_duality.simulation as s;"
+        "import signal, q2_duality as qd, q2_duality.simulation as s;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"  # background jobs ignore it
         "qd.average_distance(s.simulate_study().table, 'jaccard', None, None, 900, 10**8)"
     )
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as process:
-        assert b"Averaging" in process.stderr.read(20)
-        process.send_signal(signal.SIGINT)
-        assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
+        try:
+            assert b"Averaging" in process.stderr.read(20)
+            process.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
