@@ -160,6 +160,14 @@ def test_axes_are_capped_by_the_rank(method, samples, features, axes):
     assert np.isfinite(model.axes).all(axis=None)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_very_wide_table_gets_the_same_held_out_r_squared(method):
+    frame = random_counts(10, 12, 40)
+    wide = frame.join(pd.DataFrame(0, frame.index, range(500)))
+    D = bray_curtis(frame)
+    assert_same_model(decompose(wide, D, method=method), decompose(frame, D, method=method))
+
+
 def test_duplicate_samples_coincide():
     frame = random_counts(7, 8, 20)
     frame.loc["copy"] = frame.iloc[0]

@@ -1,8 +1,10 @@
 """How well the table places samples that the fit has not seen, and the routes that result."""
 
 import numpy as np
+from scipy import sparse
 
 from .duality import directions, ratio
+from .eigen import singular_triplets
 from .folds import splits
 from .lowrank import SparseLowRank
 from .reference import LinearRoute, TableReference, outlier_limit
@@ -13,6 +15,7 @@ from .transform import Transform
 # Smaller angles, in degrees, are the rounding of a cosine near 1.
 _LEAST_ANGLE = 1e-3
 _SHARING_NOTHING = 89.0
+_MOST_TO_COMPRESS = 1000
 
 
 def calibrated(X: SparseLowRank, V: np.ndarray, Y: np.ndarray) -> np.ndarray:
@@ -29,6 +32,11 @@ def held_out_axes(
 ) -> np.ndarray:
     """Y, the coordinates on B's first axes, each sample's predicted by other folds' loadings."""
     predicted = np.empty(Y.shape)
+    n, p = X.shape
+    if n <= _MOST_TO_COMPRESS and p > 20 * n and X.sum_of_squares:
+        # Turning the features to their principal axes changes no prediction, and leaves only n.
+        U, sigma = singular_triplets(X)
+        X = SparseLowRank.of(sparse.csr_matrix(U * sigma))
 
     def predict(split: tuple[np.ndarray, np.ndarray]) -> None:
         training, held = split
