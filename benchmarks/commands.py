@@ -30,7 +30,7 @@ def stock(folder, start):
 
 def plugin_load():
     code = (
-        "import q2_types.plugin_setup, q2_types.tree, skbio, biom, sys, time;"
+        "import qiime2.sdk.usage, q2_types.plugin_setup, time;"
         "start = time.perf_counter(); import q2_duality.plugin_setup;"
         "print(time.perf_counter() - start)"
     )

@@ -67,10 +67,12 @@ def test_the_reader_takes_files_as_they_are_saved(text):
     ("text", "message"),
     [
         (TEXT[: TEXT.index("\nc")], "2 rows and 3 columns.*cut short"),
-        (TEXT[:-7], r"missing values for .*'c'.*cut short"),
-        (TEXT[:7], "not 3 rows"),
+        (TEXT[:-7], "1 value for 'c'.*cut short"),
+        (TEXT[:7], "0 rows and 3 columns"),
         (TEXT.replace("2.5", "2.6", 1), "not symmetric"),
-        (TEXT.replace("2.5", "2,5"), "not 3 rows of an id and as many numbers"),
+        (TEXT.replace("2.5", "2,5"), "other than numbers"),
+        (TEXT.replace("2.5", "NA"), "missing values for 2 samples"),
+        (TEXT + "d\t1\t2\t3\n", "more rows"),
         (TEXT.replace("2.5", "inf"), "infinite"),
         (TEXT.replace("2.5", "-2.5"), "negative"),
         (TEXT.replace("c", "b"), "more than once"),
@@ -81,6 +83,12 @@ def test_the_reader_takes_files_as_they_are_saved(text):
 def test_the_reader_names_the_fault(text, message):
     with pytest.raises(ValueError, match=message):
         read_text(text)
+
+
+def test_the_reader_joins_its_blocks_in_order():
+    written = scipy_distances(random_counts(0, 1500, 3), "cityblock")
+    text = written.to_data_frame().astype(int).to_csv(sep="\t")
+    assert read_text(text) == written
 
 
 def test_awkward_ids_survive_every_output(duality):

@@ -99,7 +99,7 @@ def nmds(
     threads: int | None = None,
 ) -> Mapped:
     model = api.nmds(
-        read_distance_matrix(distance_matrix),
+        read_distance_matrix(distance_matrix, threads),
         number_of_dimensions,
         as_series(subject),
         restarts,

@@ -61,7 +61,7 @@ def decompose(
 ) -> Fitted:
     model = api.decompose(
         table,
-        read_distance_matrix(distance_matrix),
+        read_distance_matrix(distance_matrix, threads),
         number_of_dimensions,
         fitted_dimensions,
         method,
@@ -147,7 +147,7 @@ def pcoa(
     random_seed: int = 0,
     threads: int | None = None,
 ) -> Mapped:
-    distances = read_distance_matrix(distance_matrix)
+    distances = read_distance_matrix(distance_matrix, threads)
     return mapped(
         api.pcoa(
             distances, number_of_dimensions, as_series(subject), correction, random_seed, threads

@@ -45,7 +45,7 @@ def constrain(
 ) -> Fitted:
     model = api.constrain(
         table,
-        read_distance_matrix(distance_matrix),
+        read_distance_matrix(distance_matrix, threads),
         metadata.to_dataframe(),
         variables,
         covariates,
@@ -84,7 +84,7 @@ def bootstrap(
 ) -> pd.DataFrame:
     return api.bootstrap(
         table,
-        read_distance_matrix(distance_matrix),
+        read_distance_matrix(distance_matrix, threads),
         replicates,
         confidence,
         top_n,

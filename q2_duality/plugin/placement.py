@@ -29,7 +29,7 @@ def project(
     route: str | None = None,
     threads: int | None = None,
 ) -> (skbio.OrdinationResults, pd.DataFrame):  # type: ignore[syntax]
-    distances = None if distance_matrix is None else read_distance_matrix(distance_matrix)
+    distances = None if distance_matrix is None else read_distance_matrix(distance_matrix, threads)
     tree = read_phylogeny(phylogeny)
     placement = model.project(table, distances, reference_table, tree, route, threads)
     return joint_ordination(model, placement), placement

@@ -60,7 +60,7 @@ def compare_methods(
         write_comparison(
             output_dir,
             table,
-            read_distance_matrix(distance_matrix),
+            read_distance_matrix(distance_matrix, threads),
             _taxa(taxonomy),
             number_of_dimensions,
             transform,
@@ -79,7 +79,9 @@ def diagnose(
     threads: int | None = None,
 ) -> None:
     with use_threads(threads):
-        write_diagnosis(output_dir, ordination, read_distance_matrix(distance_matrix), random_seed)
+        write_diagnosis(
+            output_dir, ordination, read_distance_matrix(distance_matrix, threads), random_seed
+        )
 
 
 # QIIME 2 2022.11 refuses a pipeline that has annotations.
