@@ -1,5 +1,6 @@
 """From `.qza` to `.qza` on hmp-v35: one of our commands against q2-diversity's default route."""
 
+import compileall
 import importlib.util
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from harness import compare, measured, measured_qiime, report
 
 # isort: split
 from large_studies import save_study
-from support import load_table, load_tree
+from support import ROOT, load_table, load_tree
 
 METRIC = ("--p-metric", "weighted_normalized_unifrac")
 
@@ -29,6 +30,7 @@ def stock(folder, start):
 
 
 def plugin_load():
+    compileall.compile_dir(ROOT / "q2_duality", quiet=1)  # as installing does
     code = (
         "import qiime2.sdk.usage, q2_types.plugin_setup, time;"
         "start = time.perf_counter(); import q2_duality.plugin_setup;"

@@ -1,4 +1,7 @@
-"""The visualizers, and the pipeline `analyze`."""
+"""The visualizers, and the pipeline `analyze`.
+
+Each imports its page when it runs, so that other `qiime` commands do not pay for them.
+"""
 
 import pandas as pd
 import qiime2
@@ -13,12 +16,7 @@ from qiime2.sdk.usage import Usage
 from ..core.choices import METRICS
 from ..core.ordination import Ordination
 from ..core.resources import use_threads
-from ..core.summaries.taxonomy import taxa_of
 from ..core.table import Table
-from ..reports.compare import write_comparison
-from ..reports.diagnose import write_diagnosis
-from ..reports.plot import write_plot
-from ..reports.samples import align_metadata
 from .decomposition import ORDINATE_PARAMETERS
 from .distance_reader import read_distance_matrix
 from .examples import example, run, study_inputs
@@ -38,6 +36,8 @@ def plot(
     stability: pd.DataFrame = None,
     threads: int | None = None,
 ) -> None:
+    from ..reports.plot import write_plot
+
     columns = None if metadata is None else metadata.to_dataframe()
     with use_threads(threads):
         write_plot(output_dir, model, columns, _taxa(taxonomy), table, placement, stability)
@@ -56,6 +56,8 @@ def compare_methods(
     random_seed: int = 0,
     threads: int | None = None,
 ) -> None:
+    from ..reports.compare import write_comparison
+
     with use_threads(threads):
         write_comparison(
             output_dir,
@@ -78,6 +80,8 @@ def diagnose(
     random_seed: int = 0,
     threads: int | None = None,
 ) -> None:
+    from ..reports.diagnose import write_diagnosis
+
     with use_threads(threads):
         write_diagnosis(
             output_dir, ordination, read_distance_matrix(distance_matrix, threads), random_seed
@@ -105,6 +109,9 @@ def analyze(  # type: ignore[no-untyped-def]
     random_seed=0,
     threads=None,
 ):
+    from ..core.summaries.taxonomy import taxa_of
+    from ..reports.samples import align_metadata
+
     # Inputs from another study should be refused before the long work, not after it.
     counts = table.view(Table)
     align_metadata(metadata.to_dataframe(), counts.samples)
