@@ -74,8 +74,13 @@ class Request:
         return replace(self, candidates=[Transform(METRICS[metric])], reason=reason)
 
 
+def most_axes(table: Table) -> int:
+    """How many axes the centred table can span, all of which orthogonal regression fits."""
+    return min(len(table.samples) - 1, len(np.unique(table.values.indices)))
+
+
 def _all_regression_axes(table: Table, fitted_dimensions: int | None) -> int:
-    axes = min(len(table.samples) - 1, len(np.unique(table.values.indices)))
+    axes = most_axes(table)
     if axes > MOST_REGRESSION_AXES:
         raise ValueError(
             f"Orthogonal regression must fit all {axes:,} axes, and its limit is "

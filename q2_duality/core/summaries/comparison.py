@@ -10,7 +10,7 @@ from ..duality import MOST_REGRESSION_AXES, solve
 from ..gower import Gower
 from ..loadings import feature_loadings
 from ..messages import counted
-from ..request import Request
+from ..request import Request, most_axes
 from ..resources import progress, require_memory, threaded_blas
 from ..table import Table
 from .diagnostics import correlation
@@ -46,7 +46,7 @@ def compare_methods(table: Table, gower: Gower, request: Request) -> Comparison:
     `request` has settled on one transform.
     """
     n, p = table.values.shape
-    every_axis = min(n - 1, len(np.unique(table.values.indices)))
+    every_axis = most_axes(table)
     methods = [
         method
         for method in METHODS
