@@ -15,6 +15,7 @@ from ..core.summaries.outlines import ELLIPSES
 from ..core.summaries.taxa import over_model_rows
 from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D, View, views_of
 from ..core.support.messages import counted, listed
+from ..io.tsv import write_tsv
 from . import axis_labels, trust
 from .columns import Fits, column_data, variable_data
 from .features import MOST_ABUNDANCES, MOST_ARROWS, feature_data
@@ -81,7 +82,9 @@ def write_plot(
         tables["dropped"] = dropped
     variables = [test.variable for test in record.statistics.tests or ()]
     confidence = None if stability is None else f"{100 * stability['confidence'].iloc[0]:g}%"
-    tested = [name for test in record.statistics.tests or () for name in test.names]
+    variable = next(filter(None, [*(each.opens_on for each in sections), *variables]), None)
+    tests = sorted(record.statistics.tests or (), key=lambda test: test.variable != variable)
+    tested = [name for test in tests for name in test.names]
     own_colours = [name for name in (color, *tested) if name in metadata]
     data = _axis_data(model, views) | {
         "samples": samples,
@@ -101,7 +104,7 @@ def write_plot(
         "opening": {
             "axes": views[0],
             "level": level,
-            "variable": next(iter(variables), None),
+            "variable": variable,
             "colour": next(iter(own_colours), fits.first_colour()),
             "subject": fits.subject if fits.subject in metadata else None,
         },
@@ -132,6 +135,9 @@ def write_plot(
         most_abundances=MOST_ABUNDANCES,
         **_methods(model, placed, stability, fits).context(),
     )
+    for section in sections:
+        for name, frame in section.files.items():
+            write_tsv(frame, Path(folder, name), str(frame.index.name))
 
 
 def check_color(metadata: pd.DataFrame, color: str | None) -> None:

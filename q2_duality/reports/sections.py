@@ -1,5 +1,6 @@
 """What a section of the biplot page is given, and what it adds to the page."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,6 @@ from ..core.data.taxonomy import Taxonomy
 from ..core.linalg.lowrank import SparseLowRank
 from ..core.model.ordination import Ordination
 from ..core.summaries.taxa import as_fitted
-from .page import Payload
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +49,20 @@ class Section:
     answers, cautions
         Sentences that go above the plot, and beside it. A script changes the first with
         `setAnswer(name, text)`.
+    files
+        Tables to write into the page's folder, by a name such as "tests.tsv". The index is the
+        first column, under its own name.
+    opens_on
+        The variable that the page opens on, if this section has a view on that.
     """
 
     name: str
     template: str
     scripts: tuple[str, ...] = ()
-    data: Payload = field(default_factory=dict)
-    tables: dict[str, list[Payload]] = field(default_factory=dict)
-    context: Payload = field(default_factory=dict)
+    data: Mapping[str, object] = field(default_factory=dict)
+    tables: Mapping[str, Sequence[Mapping[str, object]]] = field(default_factory=dict)
+    context: Mapping[str, object] = field(default_factory=dict)
     answers: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    files: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    opens_on: str | None = None
