@@ -12,7 +12,8 @@ _FIELD = re.compile(r"(\w+) = \{([^{}]*)\}")
 
 @cache
 def works() -> dict[str, Work]:
-    """Each entry's fields, by its key. The file uses no nested braces."""
+    """Each entry's fields, by its key. The file has no nested braces, and is ASCII, since
+    QIIME 2 writes it into provenance in the locale's encoding."""
     text = files("q2_duality").joinpath("citations.bib").read_text(encoding="utf-8")
     return {key: dict(_FIELD.findall(fields)) for key, fields in _ENTRY.findall(text)}
 

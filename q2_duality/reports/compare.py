@@ -11,8 +11,9 @@ from ..core.methods.steps.study import Options, study_of_distances
 from ..core.summaries.comparison import Comparison, compare_methods
 from ..core.support.messages import counted
 from .features import SCREE_FEATURES
-from .methods import Methods, describe_correction
+from .methods import describe_correction
 from .page import Payload, column, write_page
+from .paragraph import Methods
 
 _R_SQUARED_AXES = 9
 _LEADING = 5

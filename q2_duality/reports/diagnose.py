@@ -13,8 +13,8 @@ from ..core.summaries.diagnostics import LEADING_EIGENVALUES, MapFit, Spectrum
 from ..core.summaries.origin import Origin
 from ..core.support.messages import counted
 from ..core.support.resources import require_memory
-from .methods import Methods
 from .page import Payload, column, write_page
+from .paragraph import Methods
 
 _BINNED_ABOVE = 5000
 _BINS = 60

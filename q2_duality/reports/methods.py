@@ -1,7 +1,5 @@
 """The methods paragraph of a report, and its references."""
 
-from importlib.metadata import version
-
 import pandas as pd
 
 from ..core.distances.metrics import METRICS
@@ -9,8 +7,8 @@ from ..core.model.ordination import Ordination
 from ..core.model.record import Record
 from ..core.model.settings import Settings
 from ..core.support.messages import counted, joined
-from .bibliography import in_full, in_text, works
-from .page import Payload
+from .methods_of_tests import describe_tests
+from .paragraph import Methods
 
 _CORRECTION_NAMES = {"sqrt": "square-root", "lingoes": "Lingoes", "cailliez": "Cailliez"}
 _PCOA = ("principal coordinates analysis", "gower1966")
@@ -24,28 +22,6 @@ _ANALYSES = {
     "dca": ("detrended correspondence analysis", "hill1980"),
     "nmds": ("non-metric multidimensional scaling", "kruskal1964"),
 }
-
-
-class Methods:
-    """A paragraph that collects the references that it cites."""
-
-    def __init__(self) -> None:
-        self._sentences: list[str] = []
-        self._references: set[str] = set()
-
-    def add(self, sentence: str) -> None:
-        self._sentences.append(sentence)
-
-    def cite(self, key: str) -> str:
-        """'(Gower 1966)'."""
-        self._references.add(in_full(works()[key]))
-        return in_text(works()[key])
-
-    def context(self) -> Payload:
-        """The variables of page.html."""
-        software = f"The analysis used q2-duality {version('q2-duality')}."
-        paragraph = " ".join([*self._sentences, software])
-        return {"methods": paragraph, "references": sorted(self._references)}
 
 
 def describe_table(model: Ordination) -> str | None:
@@ -77,7 +53,7 @@ def describe_model(model: Ordination) -> Methods:
     if table := describe_table(model):
         methods.add(f"The table was analysed as {table}.")
     _describe_loadings(methods, record)
-    _describe_tests(methods, record)
+    describe_tests(methods, record)
     methods.add(f"The random seed was {record.folds.random_seed}.")
     return methods
 
@@ -211,36 +187,3 @@ def _describe_shares(methods: Methods, record: Record) -> None:
         f"Each axis was split among the features by their parts in the distances {among}. A "
         "taxon's share of an axis is the sum of its features' shares."
     )
-
-
-def _describe_tests(methods: Methods, record: Record) -> None:
-    statistics, settings = record.statistics, record.settings
-    if not (tests := statistics.tests):
-        return
-    schemes = joined([f"{test.variable} ({test.scheme})" for test in tests])
-    how = "with a statistic that allows for unequal spread"
-    if statistics.model is None:  # from the first release
-        how = "permuting the residuals of the reduced model"
-    methods.add(
-        f"Each variable was tested by PERMANOVA given the other terms, {how}, in "
-        f"{settings.permutations:,} permutations: {schemes}."
-    )
-    if statistics.pairwise and len(statistics.pairwise) > len(statistics.dispersion or ()):
-        methods.add("Each pair of groups was tested on its own samples.")
-    if statistics.dispersion:
-        methods.add(
-            "Dispersion was compared by the distances to each group's centroid, adjusted for "
-            f"small groups (PERMDISP) {methods.cite('anderson2006')}."
-        )
-    tested = f"Taxa at the rank of {settings.level}" if settings.level else "Features"
-    methods.add(
-        f"{tested} were tested with the same permutation scheme {methods.cite('hu2020')}, with "
-        "Benjamini-Hochberg q-values."
-    )
-    for test in tests:
-        if test.depth_cap:
-            methods.add(
-                f"Because depth followed {test.variable}, samples were rarefied once to at most "
-                f"{test.depth_cap:,} reads for those tests"
-                f"{' and for its PERMANOVA p-values' if test.remeasured else ''}."
-            )

@@ -1,5 +1,6 @@
 """Which samples are analysed, and the rarefaction that they get."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,7 @@ class Sampling:
     drops_empty : False for measurements, where a row of zeros is a sample like any other
     from_shares : whether counts were read back from proportions, to be rarefied
     dropped : the ids of the samples that the fit left out
+    reasons : what each of those has, such as 'no value for age'; none in formats 1 and 2
     """
 
     sampling_depth: int | None
@@ -34,6 +36,7 @@ class Sampling:
     drops_empty: bool
     from_shares: bool
     dropped: tuple[str, ...]
+    reasons: tuple[str, ...] = ()
 
     @classmethod
     def choosing(
@@ -66,7 +69,7 @@ class Sampling:
         if len(reasons) and len(kept.samples) < 3:
             raise ValueError(sampling._too_few(table, len(kept.samples)))
         warn_of_dropped(reasons)
-        return replace(sampling, dropped=tuple(sorted(reasons.index))), kept
+        return sampling.dropping({k: why.partition(" (`")[0] for k, why in reasons.items()}), kept
 
     @classmethod
     def keeping_all(
@@ -119,6 +122,11 @@ class Sampling:
             dropped=(),
         )
         return sampling, table
+
+    def dropping(self, reasons: Mapping[str, str]) -> "Sampling":
+        """With further samples left out. Each reason completes 'Samples with ...'."""
+        every = dict(sorted({**dict(zip(self.dropped, self.reasons)), **reasons}.items()))
+        return replace(self, dropped=tuple(every), reasons=tuple(every.values()))
 
     @property
     def rarefaction(self) -> Rarefaction:

@@ -36,15 +36,18 @@ def by_taxon(
     -------
     DataFrame
         By name: `axis_k`, the sum of the features' loadings, or for CA and DCA the weighted mean
-        of their points; `axis_k_share`, the taxon's share of the axis, if the model has shares;
-        `features`, how many it holds; and with the table, `correlation_k`. A model of
-        `constrain` adds `distance_share_v` for each variable.
+        of their points; `arrow_k`, the least-squares arrow that is drawn, on the same scale;
+        `axis_k_share`, the taxon's share of the axis, if the model has shares; `features`, how
+        many it holds; and with the table, `correlation_k`. A model of `constrain` adds
+        `distance_share_v` for each variable.
     """
     loadings = require_loadings(model)
     taxonomy = model.record.taxonomy if taxonomy is None else taxonomy
     taxa = Taxonomy(loadings.index, taxonomy).with_warnings().at(level)
     summary, k = taxon_loadings(model, taxa), model.record.samples.shape[1]
     columns = dict(zip(numbered("axis", k), summary.loadings.T))
+    if summary.arrows is not None:
+        columns |= dict(zip(numbered("arrow", k), summary.arrows.T))
     if summary.shares is not None:
         columns |= dict(zip(share_columns(k), summary.shares.T))
     columns["features"] = taxa.sizes

@@ -26,15 +26,19 @@ class TaxonLoadings:
     Attributes
     ----------
     loadings : the sums of the features' loadings; for CA and DCA, the means of their points
-    at : where the biplot draws those, as `Ordination.biplot_features` does
+    arrows : the sums of the features' least-squares arrows, on the scale of the loadings. None
+        for points, and for a model that did not record them
+    at : what the biplot draws beside the samples: the points, or else `arrows` over √Λ, with the
+        loadings standing in where there are none
     low, high : the parts of `shares` from members that fall, and that rise, along the axis.
         None if the model has no shares.
     importance : what to rank by, summed over the axes shown. It is the share times the axis's
-        eigenvalue; without shares, the square of the loading, or the inertia of the point.
+        eigenvalue; without shares, the square of the arrow, or the inertia of the point.
     """
 
     taxa: Taxa
     loadings: np.ndarray
+    arrows: np.ndarray | None
     at: np.ndarray
     low: np.ndarray | None
     high: np.ndarray | None
@@ -60,6 +64,7 @@ def taxon_loadings(model: Ordination, taxa: Taxa) -> TaxonLoadings:
     loadings, reported = require_loadings(model).loc[taxa.features], record.samples.columns
     W, k = loadings[reported].to_numpy(), len(reported)
     eigenvalues = record.axes.loc[reported, "eigenvalue"].to_numpy()
+    arrows = None
     if model.features_are_points:
         # A feature's contribution is its weight times its point's squared principal coordinates.
         stretch = 1 if record.settings.scaling == 2 else eigenvalues
@@ -68,13 +73,23 @@ def taxon_loadings(model: Ordination, taxa: Taxa) -> TaxonLoadings:
         importance = taxa.sums(weights) * at**2 * stretch
     else:
         summed = taxa.sums(W)
-        at, importance = summed / np.sqrt(eigenvalues), summed**2
+        if has_least_squares_arrows(model):
+            arrows = taxa.sums(loadings.get(numbered("arrow", k), loadings[reported]).to_numpy())
+        drawn = summed if arrows is None else arrows
+        at, importance = drawn / np.sqrt(eigenvalues), drawn**2
     if share_columns(k)[0] not in loadings:
-        return TaxonLoadings(taxa, summed, at, None, None, importance)
+        return TaxonLoadings(taxa, summed, arrows, at, None, None, importance)
     shares = loadings[share_columns(k)].to_numpy()
     rises = (W if model.features_are_points else loadings[numbered("correlation", k)].values) > 0
     low, high = taxa.sums(shares * ~rises), taxa.sums(shares * rises)
-    return TaxonLoadings(taxa, summed, at, low, high, (low + high) * eigenvalues)
+    return TaxonLoadings(taxa, summed, arrows, at, low, high, (low + high) * eigenvalues)
+
+
+def has_least_squares_arrows(model: Ordination) -> bool:
+    """Models of formats 1 and 2 have only their loadings, which some methods fit that way."""
+    if "arrow_1" in require_loadings(model):
+        return True
+    return model.kind == "pca" or model.record.settings.method == "unconstrained-decomposition"
 
 
 def over_model_rows(model: Ordination, table: TableLike, taxonomy: TaxonomyLike | None) -> Table:

@@ -17,6 +17,7 @@ from .signatures import (
     FITTED_OUTPUTS,
     GIVEN_RAREFACTION,
     MAPPED_OUTPUTS,
+    METRIC_CITATIONS,
     RECOGNISING_TREE,
     inputs,
     parameters,
@@ -142,7 +143,7 @@ def register(plugin: Plugin) -> None:
             "the page. It writes no distance matrix, so it suits large studies. The model records "
             "the metric and the rarefaction, so `project` can place new samples exactly."
         ),
-        citations=[CITATIONS["gower1966"], CITATIONS["lozupone2005"]],
+        citations=[CITATIONS["gower1966"], *METRIC_CITATIONS],
         examples={
             "rarefied_unifrac": example(
                 "ordinate", "table", "phylogeny", metric="unweighted_unifrac", sampling_depth=1000

@@ -28,6 +28,10 @@ from ..types import AnyTable, Biplot, DualityLoadings, DualityModel
 Described = dict[str, tuple[Any, str]]
 
 CITATIONS = Citations.load("citations.bib", package="q2_duality")
+# An action's citations are fixed, so one that measures distances cites every metric.
+METRIC_CITATIONS = [
+    CITATIONS[key] for key in dict.fromkeys(metric.citation for metric in METRICS.values()) if key
+]
 
 _INPUTS: Described = {
     "table": (AnyTable, "The feature table."),
@@ -112,6 +116,14 @@ RECOGNISING_TREE: Described = {
         Phylogeny[Rooted],
         "If the distances are UniFrac, give their tree. The metric can then be recognised, and "
         "each taxon gets its share of each axis.",
+    )
+}
+GIVEN_METRIC: Described = {
+    "metric": (
+        Str % Choices(*METRICS),
+        "What your distances are. It is needed only if this table does not give them exactly, as "
+        "when they were rarefied elsewhere. Each taxon then gets its share of each axis, and the "
+        "methods name the metric. It is refused if the table contradicts it.",
     )
 }
 GIVEN_RAREFACTION: Described = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, proportions, random_counts
+from support import assert_close, load_frame, load_taxonomy, load_tree, proportions, random_counts
 
 import q2_duality as duality
 
@@ -16,13 +16,13 @@ def collapsed(frame):
 
 
 def test_an_arrow_is_the_least_squares_arrow_of_the_collapsed_table():
-    model = duality.ordinate(COUNTS, "braycurtis", method="unconstrained-decomposition")
+    model = duality.ordinate(COUNTS, "braycurtis")
     taxa = duality.by_taxon(model, TAXONOMY[::-1], table=COUNTS.iloc[::-1, ::-1]).sort_index()
     B, genera = (
         model.samples / np.linalg.norm(model.samples, axis=0),
         collapsed(proportions(COUNTS)),
     )
-    assert_close(taxa[AXES], genera.T @ B)
+    assert_close(taxa.filter(like="arrow_").to_numpy(), (genera.T @ B).to_numpy())
     assert_close(taxa["correlation_2"], genera.corrwith(B["axis_2"]))
     assert taxa["features"].to_dict() == GENERA.value_counts().to_dict()
 
@@ -46,3 +46,17 @@ def test_in_ca_a_taxon_lies_at_the_weighted_mean_of_its_features(scaling):
 def test_a_model_without_features_is_refused():
     with pytest.raises(ValueError, match="without a table"):
         duality.by_taxon(duality.pcoa(duality.average_distance(COUNTS, "braycurtis")), TAXONOMY)
+
+
+def test_arrows_are_the_regression_of_each_taxon_on_the_map():
+    table, taxonomy = load_frame("global-gut"), load_taxonomy("global-gut")["Taxon"]
+    model = duality.ordinate(table, "weighted_normalized_unifrac", load_tree("global-gut"))
+    taxa = duality.by_taxon(model, taxonomy, table=table)
+    arrows, correlations = taxa.filter(like="arrow_"), taxa.filter(like="correlation_")
+    assert (arrows.to_numpy() * correlations.to_numpy() >= 0).all()
+
+    frame = table.loc[model.samples.index]
+    genus = frame.loc[:, taxonomy.loc[frame.columns].str.contains("g__Bacteroides")].sum(axis=1)
+    slopes = np.linalg.lstsq(model.samples, genus / frame.sum(axis=1), rcond=None)[0]
+    roots = np.sqrt(model.axes["eigenvalue"][:3].to_numpy())
+    np.testing.assert_allclose(arrows.loc["Bacteroides"], slopes * roots)

@@ -10,7 +10,7 @@ import pandas as pd
 from ...axes.axes import Axes
 from ...axes.chance import axes_beyond_chance, gower_spectrum, table_axes_beyond_chance
 from ...axes.gower import Gower
-from ...data.ids import samples_frame
+from ...data.ids import numbered, samples_frame
 from ...distances.measure import Measure
 from ...duality.held_out import calibrated, held_out_axes, r_squared
 from ...duality.shares import Shares, distance_shares
@@ -191,13 +191,16 @@ def feature_loadings(
     features: pd.Index,
     ranked_over: int | None = None,
 ) -> pd.DataFrame:
-    """The loadings table for the reported axes B: W = VD, and each feature's share (Eq 11).
+    """The loadings table for the reported axes B: W = VD, and the contributions (Eq 11).
 
-    That share is summed over the first `ranked_over` axes, by default all of them.
+    Those are summed over the first `ranked_over` axes, by default all of them. The arrows are the
+    least-squares X'B (Eq 6), since an orthogonal loading can oppose its feature's abundance.
     """
     k = B.shape[1]
     varies = X.column_squares[:, None] > 0
     W = solution.V[:, :k] * solution.D[:k] * varies
-    correlation = ratio(X.transposed_times(B), np.sqrt(X.column_squares)[:, None]).clip(-1, 1)
+    arrows = X.transposed_times(B) * varies
+    correlation = ratio(arrows, np.sqrt(X.column_squares)[:, None]).clip(-1, 1)
     contribution = (W[:, :ranked_over] ** 2).sum(axis=1) / X.sum_of_squares
-    return loadings_frame(W, contribution, correlation, features)
+    frame = loadings_frame(W, contribution, correlation, features)
+    return frame.assign(**dict(zip(numbered("arrow", k), arrows.T)))

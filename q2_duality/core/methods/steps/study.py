@@ -1,5 +1,6 @@
 """The steps before any loadings: checking the options, and preparing the table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,6 +42,7 @@ class Options:
     phylogeny: PhylogenyLike | None = None
     sampling_depth: int | None = None
     iterations: int = 100
+    metric: str | None = None  # what the user's own distances are
 
     def __post_init__(self) -> None:
         check_whole("number_of_dimensions", self.number_of_dimensions, 1)
@@ -48,6 +50,8 @@ class Options:
             check_whole("fitted_dimensions", self.fitted_dimensions, 1)
         check_choice("method", self.method, METHODS)
         check_choice("transform", self.transform, ("auto", *TRANSFORMS))
+        if self.metric is not None:
+            check_choice("metric", self.metric, METRICS)
 
     @property
     def chosen(self) -> Transform | None:
@@ -124,20 +128,26 @@ def study_of_distances(
     options: Options,
     *,
     correction: str,
-    dropped: tuple[str, ...] = (),
+    dropped: Mapping[str, str] | tuple[str, ...] = (),
 ) -> tuple[Study, Gower]:
-    """For a table and the user's own distances; `dropped` samples were taken out of those."""
+    """For a table and the user's own distances; `dropped` says why any were taken out of those."""
     matched = as_table(table).select(square.ids, "distance matrix")
     gower = Gower.of_square(*square, correction)
     return study_of_square(matched, square, options, dropped=dropped), gower
 
 
 def study_of_square(
-    table: TableLike, square: Square, options: Options, *, dropped: tuple[str, ...] = ()
+    table: TableLike,
+    square: Square,
+    options: Options,
+    *,
+    dropped: Mapping[str, str] | tuple[str, ...] = (),
 ) -> Study:
     """As `study_of_distances`, where no principal coordinates are needed."""
     counts, sampling = _matched(table, square.ids, "distance matrix", options)
-    sampling = replace(sampling, dropped=dropped)
+    if not isinstance(dropped, Mapping):
+        dropped = dict.fromkeys(dropped, "a missing value in the metadata")
+    sampling = sampling.dropping(dropped)
     found = recognise_distances(
         counts,
         square.values,
