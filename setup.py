@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="q2-duality",
-    version="0.1.0",
+    version="0.3.0",
     description="Taxon loadings, biplots and placement of new samples for any distance.",
     license="BSD-3-Clause",
     python_requires=">=3.10",

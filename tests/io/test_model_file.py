@@ -20,11 +20,12 @@ from q2_duality.io.schema_parts import Fields
 from q2_duality.reports.plot import write_plot
 from q2_duality.simulation import simulate_study
 
-# Release 0.1.0 saved these models of OLD, and placed NEW on them.
-FORMAT_1 = ROOT / "tests" / "data" / "format-1"
+# Releases 0.1.0 and 0.2.0 saved these models of OLD, and placed NEW on them. The shared maps are
+# of 20 hosts.
+FORMAT_1, FORMAT_2 = (ROOT / "tests" / "data" / f"format-{version}" for version in (1, 2))
 STUDY = simulate_study(hosts=12)
 OLD, NEW = (study.frame.iloc[:, ::2] for study in (STUDY, simulate_study(3, 1, "N")))
-SAVED = sorted(path.name for path in FORMAT_1.iterdir() if path.is_dir())
+SAVED = sorted(path.parent for path in (ROOT / "tests" / "data").glob("format-*/*/model.json"))
 
 
 def assert_same_model(actual, expected):
@@ -48,6 +49,20 @@ def as_format_1_has_it(content, arrays):
     return body if tag in ("array", "tuple") else dict(as_format_1_has_it(body, arrays))
 
 
+def as_format_2_has_it(content, arrays):
+    """A table is a list of its columns, and its ids are kept apart."""
+
+    def frame(part, ids, heading):
+        columns = {name: arrays[key] for name, key in content[part]}
+        return pd.DataFrame(columns, pd.Index(content["ids"][ids], name=heading, dtype=object))
+
+    return content | {
+        "samples": frame("samples", "samples", "sample-id"),
+        "axes": frame("axes", "fitted axes", "axis"),
+        "loadings": content["loadings"] and frame("loadings", "features", "feature-id"),
+    }
+
+
 def holds(actual, expected):
     """Whether `actual` has all that `expected` has; later releases may add to a mapping."""
     if isinstance(expected, dict):
@@ -57,29 +72,32 @@ def holds(actual, expected):
     return actual == expected
 
 
-def test_every_kind_has_a_model_of_format_1():
-    assert {read_model(FORMAT_1 / name).kind for name in SAVED} == set(schema.KINDS)
+@pytest.mark.parametrize("release", [FORMAT_1, FORMAT_2], ids=lambda path: path.name)
+def test_every_kind_has_a_model_of_each_earlier_format(release):
+    assert {read_model(path).kind for path in SAVED if path.parent == release} == set(schema.KINDS)
 
 
-@pytest.mark.parametrize("name", SAVED)
-def test_format_1_opens_whole_and_plots(name, tmp_path):
-    model = qiime2.Artifact.import_data("DualityModel", str(FORMAT_1 / name)).view(qd.Ordination)
-    content = json.loads((FORMAT_1 / name / "model.json").read_text())["model"]
-    saved = as_format_1_has_it(content, np.load(FORMAT_1 / name / "arrays.npz"))
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_an_earlier_model_opens_whole_and_plots(path, tmp_path):
+    model = qiime2.Artifact.import_data("DualityModel", str(path)).view(qd.Ordination)
+    content = json.loads((path / "model.json").read_text())["model"]
+    as_saved = as_format_1_has_it if path.parent == FORMAT_1 else as_format_2_has_it
+    saved = as_saved(content, np.load(path / "arrays.npz"))
     for part in ("samples", "axes", "loadings"):
         if saved[part] is not None:
             pd.testing.assert_frame_equal(getattr(model, part), saved[part], check_exact=True)
     for part in ("settings", "statistics", "notes"):
         assert holds(getattr(model, part), saved[part])
-    write_plot(str(tmp_path), model, STUDY.metadata)
-    assert model.samples.index[-1] in (tmp_path / "data.js").read_text()
+    write_plot(str(tmp_path), model, None if model.record.is_shared_map else STUDY.metadata)
+    assert f"{model.samples.iloc[-1, 0]:.6g}" in (tmp_path / "data.js").read_text()
     qd.save(model, tmp_path / "again")
     assert_same_model(qd.load(tmp_path / "again"), model)
 
 
 @pytest.mark.filterwarnings("ignore:With fewer than 700 reads")
-def test_format_1_places_samples_as_it_did():
-    placements = pd.read_csv(FORMAT_1 / "placements.tsv", sep="\t", index_col="sample-id")
+@pytest.mark.parametrize("release", [FORMAT_1, FORMAT_2], ids=lambda path: path.name)
+def test_an_earlier_model_places_samples_as_it_did(release):
+    placements = pd.read_csv(release / "placements.tsv", sep="\t", index_col="sample-id")
     inputs = {
         "ridge": {"table": NEW},
         "loadings": {"table": NEW, "route": "loadings"},
@@ -88,7 +106,7 @@ def test_format_1_places_samples_as_it_did():
     }
     for (name, given), expected in placements.groupby(["model", "given"]):
         tree = STUDY.phylogeny if (name, given) == ("rarefied", "tables") else None
-        placement = read_model(FORMAT_1 / name).project(**inputs[given], phylogeny=tree)
+        placement = read_model(release / name).project(**inputs[given], phylogeny=tree)
         expected = expected.iloc[:, 2:].dropna(axis=1, how="all")
         actual = placement.query("sample_role == 'new'")[expected.columns]
         pd.testing.assert_frame_equal(actual, expected, rtol=1e-7, atol=1e-10)
