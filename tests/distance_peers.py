@@ -12,6 +12,7 @@ UNIFRACS = {
     "unweighted_unifrac": "unweighted",
     "weighted_unifrac": "weighted_unnormalized",
     "weighted_normalized_unifrac": "weighted_normalized",
+    "generalized_unifrac": "generalized_fp64",  # its single precision is off by more than 1e-6
 }
 
 _SCRIPT = """
@@ -20,7 +21,8 @@ import numpy, unifrac
 
 for table, tree, method, out in json.loads(sys.argv[1]):
     start = time.perf_counter()
-    matrix = getattr(unifrac, method)(table, tree, threads=int(sys.argv[2]))
+    alpha = {"alpha": 0.5} if "generalized" in method else {}
+    matrix = getattr(unifrac, method)(table, tree, threads=int(sys.argv[2]), **alpha)
     numpy.savez(out, data=matrix.data, seconds=time.perf_counter() - start)
 """
 

@@ -1,7 +1,7 @@
-"""The two families of metrics. Each embeds samples as sparse rows and compares those rows."""
+"""The families of metrics. Each embeds samples as sparse rows and compares those rows."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -17,16 +17,23 @@ from ..support.messages import counted
 from ..support.resources import parallel_map, require_memory, stop_if_abandoned
 from . import kernels
 
+# In 32 bits, a sample with less than this fraction of the largest sum would keep too few digits.
+_LEAST_SUM = 1e-3
+
 
 @dataclass(frozen=True, eq=False)
 class Embedded:
-    """Samples as CSR rows over `width` columns, with two sums of each row."""
+    """Samples as CSR rows over `width` columns, with two sums of each row.
+
+    The values and their sums are multiples of `unit`.
+    """
 
     indptr: np.ndarray
     columns: np.ndarray
     values: np.ndarray
     sums: np.ndarray
     width: int
+    unit: float = 1.0
 
     def __len__(self) -> int:
         return len(self.sums)
@@ -34,8 +41,27 @@ class Embedded:
     def __getitem__(self, rows: slice) -> "Embedded":
         """A run of rows, without copying."""
         start, stop, _ = rows.indices(len(self))
-        indptr = self.indptr[start : stop + 1]
-        return Embedded(indptr, self.columns, self.values, self.sums[rows], self.width)
+        return replace(self, indptr=self.indptr[start : stop + 1], sums=self.sums[rows])
+
+    @property
+    def fits_32_bits(self) -> bool:
+        """For values that are not negative."""
+        return bool(self.sums[:, 0].min() > _LEAST_SUM * self.sums[:, 0].max())
+
+    def in_single_precision(self) -> "Embedded":
+        unit = 2.0 ** np.frexp(self.sums[:, 0].max())[1]
+        values = np.divide(self.values, unit, out=np.empty(len(self.values), np.float32))
+        return replace(self, values=values, sums=self.sums / unit, unit=unit)
+
+    def in_whole_numbers(self) -> "Embedded":
+        """Sums of these are exact, where those of single precision would drift."""
+        unit = self.sums[:, 0].max() / (2**31 - self.width)
+        values, sums = np.empty(len(self.values), np.int32), np.empty_like(self.sums)
+        parallel_map(
+            lambda rows: kernels.round_to_whole(self[rows].rows, unit, values, sums[rows]),
+            row_pieces(self.indptr),
+        )
+        return replace(self, values=values, sums=sums, unit=unit)
 
     @property
     def rows(self) -> kernels.Rows:
@@ -49,7 +75,7 @@ class Embedded:
 
 
 class Geometry(ABC):
-    """Distances that come from a sum over columns of a *difference*, |a - b| or (a - b)²."""
+    """Distances that come from a sum over columns of a *difference*, such as |a - b|."""
 
     @property
     @abstractmethod
@@ -65,8 +91,8 @@ class Geometry(ABC):
         """The order of magnitude that the distances can reach."""
 
     @abstractmethod
-    def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
-        """(samples, LANES) distances to up to `LANES` others."""
+    def _add_tile(self, samples: Embedded, lanes: Embedded, total: np.ndarray) -> None:
+        """`add_distances` for up to `LANES` others."""
 
     @abstractmethod
     def rates(self, samples: Embedded, lanes: Embedded) -> np.ndarray | float:
@@ -83,17 +109,26 @@ class Geometry(ABC):
         """The centred matrix among whose rows these are the Euclidean distances, if any."""
         return None
 
+    def narrowed(self, samples: Embedded) -> Embedded:
+        """In 32 bits if they suit, for distances that will be kept in single precision."""
+        return samples
+
     def add_distances(self, samples: Embedded, others: Embedded, total: np.ndarray) -> None:
         """Add the distances to `total`, which is samples x others."""
         for start in range(0, len(others), LANES):
             stop_if_abandoned()
-            lanes = others[start : start + LANES]
-            total[:, start : start + LANES] += self._against_tile(samples, lanes)[:, : len(lanes)]
+            lanes = slice(start, start + LANES)
+            self._add_tile(samples, others[lanes], total[:, lanes])
+
+    def _distances(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
+        total = np.zeros((len(samples), len(lanes)))
+        self._add_tile(samples, lanes, total)
+        return total
 
 
 @dataclass(frozen=True, eq=False)
 class BranchGeometry(Geometry):
-    """The UniFracs, Bray-Curtis and Jaccard: Σ|a - b| over branches, perhaps as a share."""
+    """The UniFracs, Bray-Curtis and Jaccard: Σ|a - b| over branches, perhaps as a fraction."""
 
     branches: Branches
     weighted: bool
@@ -102,6 +137,11 @@ class BranchGeometry(Geometry):
     @property
     def term(self) -> int:
         return kernels.EXCESS if self.weighted else kernels.UNSHARED
+
+    @property
+    def power(self) -> float:
+        """That of the proportion of the reads beneath a branch, in the branch's value."""
+        return float(self.weighted)
 
     def embed(self, table: Table) -> Embedded:
         parents, lengths = self.branches.parents, self.branches.lengths
@@ -121,7 +161,7 @@ class BranchGeometry(Geometry):
         def carry(rows: slice) -> None:
             part, beneath = embedded[rows], np.full(width, -1.0)
             kernels.carry_up(
-                piece(rows), parents, lengths, self.weighted, beneath, part.rows, part.sums
+                piece(rows), parents, lengths, self.power, beneath, part.rows, part.sums
             )
 
         parallel_map(count, pieces)
@@ -137,10 +177,15 @@ class BranchGeometry(Geometry):
     def scale(self, table: Table) -> float:
         return 1.0 if self.normalized else self.branches.lengths.max()
 
-    def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
-        out = _compare(samples, lanes, self.term)
-        kernels.finish_absolute(samples.sums, lanes.sums, self.normalized, self.weighted, out)
-        return out
+    def narrowed(self, samples: Embedded) -> Embedded:
+        return samples.in_whole_numbers() if samples.fits_32_bits else samples
+
+    def _add_tile(self, samples: Embedded, lanes: Embedded, total: np.ndarray) -> None:
+        excess = np.empty((len(samples), LANES), samples.values.dtype)
+        kernels.excesses(samples.rows, *(tile_of if self.weighted else _bits_of)(lanes), excess)
+        kernels.finish_absolute(
+            excess, samples.sums, lanes.sums, self.normalized, self.weighted, samples.unit, total
+        )
 
     def rates(self, samples: Embedded, lanes: Embedded) -> np.ndarray | float:
         if not self.normalized:
@@ -148,10 +193,44 @@ class BranchGeometry(Geometry):
         sums = samples.sums[:, :1] + lanes.sums[:, 0]
         if self.weighted:
             return ratio(np.float64(1), sums)
-        return ratio(2 - self._against_tile(samples, lanes)[:, : len(lanes)], sums)
+        return ratio(2 - self._distances(samples, lanes), sums)
 
     def differences(self, samples: Embedded, margins: np.ndarray) -> np.ndarray:
         return samples.matrix.T @ margins[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralizedGeometry(BranchGeometry):
+    """Generalized UniFrac with α = ½ (Chen et al. 2012): Σ l |p - q| / √(p + q) over Σ l √(p + q).
+
+    With a = l √p, b = l √q and h = √(a² + b²), that is Σ |a² - b²| / h over Σ h.
+    """
+
+    weighted: bool = True
+    normalized: bool = True
+
+    @property
+    def term(self) -> int:
+        return kernels.TEMPERED
+
+    @property
+    def power(self) -> float:
+        return 0.5
+
+    def narrowed(self, samples: Embedded) -> Embedded:
+        return samples.in_single_precision() if samples.fits_32_bits else samples
+
+    def _add_tile(self, samples: Embedded, lanes: Embedded, total: np.ndarray) -> None:
+        kernels.finish_tempered(self._terms(samples, lanes), samples.sums, lanes.sums, total)
+
+    def rates(self, samples: Embedded, lanes: Embedded) -> np.ndarray | float:
+        wholes = self._terms(samples, lanes)[:, LANES : LANES + len(lanes)] + lanes.sums[:, 0]
+        return ratio(np.float64(1), wholes)
+
+    def _terms(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
+        terms = np.empty((len(samples), 2 * LANES))
+        kernels.tempered(samples.rows, *tile_of(lanes), terms)
+        return terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,19 +252,20 @@ class EuclideanGeometry(Geometry):
     def scale(self, table: Table) -> float:
         return np.abs(self.transform.entries(table)).max(initial=0)
 
-    def _against_tile(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
-        out = _compare(samples, lanes, self.term)
+    def _add_tile(self, samples: Embedded, lanes: Embedded, total: np.ndarray) -> None:
+        out = np.empty((len(samples), LANES))
+        kernels.products(samples.rows, *tile_of(lanes), out)
         centre_over = samples.width if self.transform.rule.fills_zeros else 0
         kernels.finish_euclidean(
             samples.rows, samples.sums, lanes.rows, lanes.sums, centre_over, out
         )
-        return out
+        total += out[:, : len(lanes)]
 
     def points(self, table: Table) -> SparseLowRank:
         return self.transform(table).centred()
 
     def rates(self, samples: Embedded, lanes: Embedded) -> np.ndarray | float:
-        return ratio(np.float64(1), self._against_tile(samples, lanes)[:, : len(lanes)])
+        return ratio(np.float64(1), self._distances(samples, lanes))
 
     def differences(self, samples: Embedded, margins: np.ndarray) -> np.ndarray:
         Y = samples.matrix
@@ -198,28 +278,24 @@ class EuclideanGeometry(Geometry):
         return squares - 2 * (Y.T @ gaps) + means @ gaps
 
 
-def _compare(samples: Embedded, lanes: Embedded, term: int) -> np.ndarray:
-    out = np.empty((len(samples), LANES))
-    if term == kernels.UNSHARED:
-        slots, tile = np.zeros(lanes.width, np.int32), np.empty((0, LANES))
-        kernels.fill_bits(lanes.rows, slots)
-    else:
-        slots, tile = tile_of(lanes)
-    kernels.compare_with_tile(samples.rows, slots, tile, term, out)
-    return out
+def _bits_of(lanes: Embedded) -> tuple[np.ndarray, np.ndarray]:
+    """As `tile_of`, for presence and absence."""
+    slots = np.zeros(lanes.width, np.int32)
+    kernels.fill_bits(lanes.rows, slots)
+    return slots, np.empty((0, LANES), lanes.values.dtype)
 
 
 def tile_of(lanes: Embedded) -> tuple[np.ndarray, np.ndarray]:
     """The slots and the tile of up to `LANES` samples."""
     slots = np.zeros(lanes.width, np.int32)
-    tile = empty_tile(min(lanes.width, lanes.indptr[-1] - lanes.indptr[0]) + 1)
+    tile = empty_tile(min(lanes.width, lanes.indptr[-1] - lanes.indptr[0]) + 1, lanes.values.dtype)
     kernels.fill_tile(lanes.rows, slots, tile)
     return slots, tile
 
 
-def empty_tile(rows: int) -> np.ndarray:
+def empty_tile(rows: int, dtype: np.dtype) -> np.ndarray:
     """Starts on a cache line, or every vector load would straddle two."""
-    room = np.empty(rows * LANES + 8)
-    tile = room[-room.ctypes.data % 64 // 8 :][: rows * LANES].reshape(rows, LANES)
+    room = np.empty(rows * LANES + 16, dtype)
+    tile = room[-room.ctypes.data % 64 // room.itemsize :][: rows * LANES].reshape(rows, LANES)
     tile[0] = 0
     return tile

@@ -14,15 +14,17 @@ from ..support.lanes import (
     LANES,
     sum_excesses,
     sum_products,
+    sum_tempered,
     sum_unshared,
     sum_weighted,
     sum_weighted_minima,
+    sum_weighted_tempered,
 )
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR: indptr, columns, values
 
-# a·b; max(a - b, 0); and the same where b can only be a or 0.
-PRODUCT, EXCESS, UNSHARED = range(3)
+# a·b; max(a - b, 0); the same where b can only be a or 0; and |a² - b²| / √(a² + b²).
+PRODUCT, EXCESS, UNSHARED, TEMPERED = range(4)
 
 # A squared distance under this share of the squared norms has lost digits to cancellation.
 _CANCELLED = 1e-4
@@ -48,12 +50,13 @@ def carry_up(
     table: Rows,
     parents: np.ndarray,
     lengths: np.ndarray,
-    weighted: bool,
+    power: float,
     beneath: np.ndarray,
     carried: Rows,
     sums: np.ndarray,
 ) -> None:
-    """Give each of those branches its length, times the share of reads beneath it if `weighted`.
+    """Give each of those branches its length, times the proportion of the reads beneath it to a
+    `power` of 0, ½ or 1.
 
     Each row of `sums` gets the row's sum and that sum's rounding error. `beneath` starts as all -1.
     """
@@ -80,7 +83,8 @@ def carry_up(
         total = error = 0.0
         for entry in range(starts[row], starts[row + 1]):
             branch = branches[entry]
-            value = lengths[branch] * (beneath[branch] / reads if weighted else 1.0)
+            weight = beneath[branch] / reads if power else 1.0
+            value = lengths[branch] * (math.sqrt(weight) if power == 0.5 else weight)
             if parents[branch] >= 0:
                 beneath[parents[branch]] += beneath[branch]
             beneath[branch] = -1
@@ -90,6 +94,19 @@ def carry_up(
             added = total - before
             error += (before - (total - added)) + (value - added)  # Knuth's two-sum
         sums[row, 0], sums[row, 1] = total, error
+
+
+@compiled
+def round_to_whole(samples: Rows, unit: float, whole: np.ndarray, sums: np.ndarray) -> None:
+    """Give `whole` the values as multiples of `unit`, and `sums` their exact sums."""
+    indptr, _, values = samples
+    for row in range(len(indptr) - 1):
+        own, out = values[indptr[row] : indptr[row + 1]], whole[indptr[row] : indptr[row + 1]]
+        total = 0
+        for entry in range(len(own)):
+            out[entry] = np.int32(own[entry] * (1 / unit) + 0.5)
+            total += out[entry]
+        sums[row, 0], sums[row, 1] = total, 0
 
 
 @compiled
@@ -115,20 +132,35 @@ def fill_bits(samples: Rows, slots: np.ndarray) -> None:
             slots[columns[entry]] |= 1 << lane
 
 
+# For each row a and lane b, these sum a term over the row's columns.
+
+
 @compiled
-def compare_with_tile(
-    samples: Rows, slots: np.ndarray, tile: np.ndarray, term: int, out: np.ndarray
-) -> None:
-    """For each row a and lane b, the sum of that `term` over the columns."""
+def products(samples: Rows, slots: np.ndarray, tile: np.ndarray, out: np.ndarray) -> None:
     indptr, columns, values = samples
     for row in range(len(indptr) - 1):
         entries = slice(indptr[row], indptr[row + 1])
-        if term == PRODUCT:
-            sum_products(columns[entries], values[entries], slots, tile, out[row])
-        elif term == EXCESS:
+        sum_products(columns[entries], values[entries], slots, tile, out[row])
+
+
+@compiled
+def excesses(samples: Rows, slots: np.ndarray, tile: np.ndarray, out: np.ndarray) -> None:
+    """With an empty tile, the slots are bits."""
+    indptr, columns, values = samples
+    for row in range(len(indptr) - 1):
+        entries = slice(indptr[row], indptr[row + 1])
+        if len(tile):
             sum_excesses(columns[entries], values[entries], slots, tile, out[row])
         else:
             sum_unshared(columns[entries], values[entries], slots, tile, out[row])
+
+
+@compiled
+def tempered(samples: Rows, slots: np.ndarray, tile: np.ndarray, out: np.ndarray) -> None:
+    indptr, columns, values = samples
+    for row in range(len(indptr) - 1):
+        entries = slice(indptr[row], indptr[row + 1])
+        sum_tempered(columns[entries], values[entries], slots, tile, out[row])
 
 
 @compiled(fastmath={"reassoc", "contract"})
@@ -138,12 +170,13 @@ def add_overlaps(
     tile: np.ndarray,
     weights: np.ndarray,
     term: int,
+    unit: float,
     total: np.ndarray,
 ) -> None:
-    """Add to each of the tile's `columns` its Σ weight·ab for PRODUCT, or else Σ weight·min(a, b),
-    over the rows a that have `weights` and the lanes b."""
+    """Add to each of the tile's `columns` its Σ weight·overlap, over the rows a that have
+    `weights` and the lanes b, times `unit`."""
     indptr, rows, values = by_column
-    sums = np.empty(LANES)
+    sums = np.empty(LANES, values.dtype)
     for slot, column in enumerate(columns, 1):
         start, stop = indptr[column], indptr[column + 1]
         if start < stop and rows[stop - 1] >= len(weights):
@@ -155,11 +188,15 @@ def add_overlaps(
             sum_weighted_minima(rows[start:stop], values[start:stop], b, weights, sums)
             for lane in range(LANES):
                 overlap += sums[lane]
+        elif term == TEMPERED:
+            sum_weighted_tempered(rows[start:stop], values[start:stop], b, weights, sums)
+            for lane in range(LANES):
+                overlap += sums[lane] / 2
         else:  # b, or whether it is there, factors out
             sum_weighted(rows[start:stop], values[start:stop], b, weights, sums)
             for lane in range(LANES):
                 overlap += sums[lane] * (b[lane] if term == PRODUCT else np.float64(b[lane] > 0))
-        total[column] += overlap
+        total[column] += unit * overlap
 
 
 @compiled
@@ -195,23 +232,49 @@ def hand_down(
 
 @compiled
 def finish_absolute(
-    sums: np.ndarray, lane_sums: np.ndarray, normalized: bool, weighted: bool, out: np.ndarray
+    excess: np.ndarray,
+    sums: np.ndarray,
+    lane_sums: np.ndarray,
+    normalized: bool,
+    weighted: bool,
+    unit: float,
+    total: np.ndarray,
 ) -> None:
-    """Turn excesses into distances, by Σ|a - b| = 2 Σ max(a - b, 0) - (Σa - Σb).
+    """Add the distances to `total`, by Σ|a - b| = 2 Σ max(a - b, 0) - (Σa - Σb).
 
     Neither term exceeds twice the result, and the sums carry their rounding errors, so nothing
     cancels however alike the samples are.
     """
-    for row in range(len(out)):
-        a, a_error = sums[row, 0], sums[row, 1]
-        for lane in range(len(lane_sums)):
-            b, b_error = lane_sums[lane, 0], lane_sums[lane, 1]
-            distance = abs(2 * out[row, lane] - ((a - b) + (a_error - b_error)))
-            if normalized and distance > 0:
-                distance /= a + b if weighted else (a + b + distance) / 2
-                if distance > 1 - 1e-13:  # samples that share nothing must tie
-                    distance = 1.0
-            out[row, lane] = distance
+    for lane in range(len(lane_sums)):
+        b, b_error = lane_sums[lane, 0], lane_sums[lane, 1]
+        for row in range(len(excess)):
+            a, a_error = sums[row, 0], sums[row, 1]
+            distance = abs(2.0 * excess[row, lane] - ((a - b) + (a_error - b_error)))
+            if normalized:
+                distance = _fraction(distance, a + b if weighted else (a + b + distance) / 2)
+            else:
+                distance *= unit
+            total[row, lane] += distance
+
+
+@compiled
+def finish_tempered(
+    terms: np.ndarray, sums: np.ndarray, lane_sums: np.ndarray, total: np.ndarray
+) -> None:
+    """As `finish_absolute`, from the two runs of lanes that `tempered` fills."""
+    for lane in range(len(lane_sums)):
+        b, b_error = lane_sums[lane, 0], lane_sums[lane, 1]
+        for row in range(len(terms)):
+            a, a_error = sums[row, 0], sums[row, 1]
+            difference = abs(terms[row, lane] - ((a - b) + (a_error - b_error)))
+            total[row, lane] += _fraction(difference, terms[row, LANES + lane] + b)
+
+
+@compiled
+def _fraction(difference: float, whole: float) -> float:
+    """Samples that share nothing must tie at 1."""
+    fraction = difference / whole if difference > 0 else 0.0
+    return 1.0 if fraction > 1 - 1e-13 else fraction
 
 
 @compiled

@@ -44,19 +44,33 @@ def _euclidean(transform: Transform, _: Branches) -> "Geometry":
     return EuclideanGeometry(transform)
 
 
-_unifrac = partial(Metric, needs_tree=True, citation="lozupone2005")
+def _generalized(_: Transform, branches: Branches) -> "Geometry":
+    from .geometry import GeneralizedGeometry
+
+    return GeneralizedGeometry(branches)
+
+
+_unifrac = partial(Metric, needs_tree=True)
 
 METRICS = {
     "braycurtis": Metric("Bray-Curtis", "relative-abundance", _absolute),
     "jaccard": Metric("Jaccard", "presence-absence", _absolute),
     "euclidean": Metric("Euclidean", "none", _euclidean),
     "aitchison": Metric("Aitchison", "clr", _euclidean),
-    "unweighted_unifrac": _unifrac("unweighted UniFrac", "presence-absence", _absolute),
+    "unweighted_unifrac": _unifrac(
+        "unweighted UniFrac", "presence-absence", _absolute, citation="lozupone2005"
+    ),
     "weighted_unifrac": _unifrac(
-        "weighted UniFrac", "relative-abundance", partial(_absolute, normalized=False)
+        "weighted UniFrac",
+        "relative-abundance",
+        partial(_absolute, normalized=False),
+        citation="lozupone2007",
     ),
     "weighted_normalized_unifrac": _unifrac(
-        "normalised weighted UniFrac", "relative-abundance", _absolute
+        "normalised weighted UniFrac", "relative-abundance", _absolute, citation="lozupone2007"
+    ),
+    "generalized_unifrac": _unifrac(
+        "generalized UniFrac (α = 0.5)", "hellinger", _generalized, citation="chen2012"
     ),
     "hellinger": Metric("Hellinger", "hellinger", _euclidean),
 }

@@ -6,7 +6,6 @@ pass over the pairs, and it is that of the distances, down the columns instead o
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def _through_branches(
     geometry: BranchGeometry, tables: Iterable[Table], weights: Weights, bases: Sequence[np.ndarray]
 ) -> np.ndarray:
     tips, parents = geometry.branches.tips, geometry.branches.parents
-    star = replace(geometry, branches=Branches.star(len(tips)))
+    star = BranchGeometry(Branches.star(len(tips)), geometry.weighted, geometry.normalized)
     Q = np.column_stack([np.ones(len(bases[0])), *bases])
     parts = np.zeros((len(parents), len(bases)))
     of_branches, of_tips = np.zeros((len(parents), Q.shape[1])), np.zeros((len(tips), Q.shape[1]))
@@ -77,7 +76,7 @@ def _column_parts(
 
     def visit(starts: range) -> tuple[np.ndarray, np.ndarray]:
         overlaps, margins = np.zeros((len(bases), samples.width)), np.zeros((len(bases), n, 2))
-        room = empty_tile(n)
+        room = empty_tile(n, samples.values.dtype)
         for start in starts:
             stop_if_abandoned()
             run = slice(start, stop := min(start + LANES, n))
@@ -93,7 +92,7 @@ def _column_parts(
                 margin[run] += M.T @ row_terms[:stop]
                 for at, block in zip(range(0, stop, _BLOCK_ROWS), blocks):
                     kernels.add_overlaps(
-                        block, columns, tile, room[at:stop], geometry.term, overlap
+                        block, columns, tile, room[at:stop], geometry.term, 1.0, overlap
                     )
         return overlaps, margins
 

@@ -15,25 +15,36 @@ from .machine import REGISTER_BYTES
 
 LANES = 32  # as many as an int32 has bits
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
 _INDEX = ir.IntType(32)
 
 
 def _summing(term: Any) -> Any:
     """A compiled `f(keys, values, given, tile, sums)` that sets the lanes of `sums` to the sum
-    over i of `term(keys[i], values[i], given, tile)`. All arrays are contiguous."""
+    over i of `term(keys[i], values[i], given, tile)`. All arrays are contiguous.
+
+    The terms have the type of `values`, as has the tile; `sums` may be of higher precision. A
+    term that is a tuple fills that many runs of lanes.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         keys, values, given, tile, sums = _arrays(context, builder, signature.args, arguments)
-        rows, out = (builder.bitcast(array.data, _VECTOR.as_pointer()) for array in (tile, sums))
-        total = cgutils.alloca_once_value(builder, _ZEROS)
+        vector, wide = (
+            ir.VectorType(context.get_value_type(signature.args[k].dtype), LANES) for k in (1, 4)
+        )
+        rows = builder.bitcast(tile.data, vector.as_pointer())
+        totals = [cgutils.alloca_once_value(builder, wide(None)) for _ in range(2)]
         with cgutils.for_range(builder, keys.nitems) as loop:
             key = _item(builder, keys.data, loop.index)
-            a = _in_every_lane(builder, _item(builder, values.data, loop.index), _VECTOR)
-            added = term(builder, key, a, given.data, rows)
-            builder.store(builder.fadd(builder.load(total), added), total)
-        builder.store(builder.load(total), out, align=8)
+            a = _in_every_lane(builder, _item(builder, values.data, loop.index), vector)
+            terms = term(builder, key, a, given.data, rows)
+            terms = terms if isinstance(terms, tuple) else (terms,)
+            for total, added in zip(totals, terms):
+                added = added if vector == wide else builder.fpext(added, wide)
+                plus = builder.add if _is_whole(added) else builder.fadd
+                builder.store(plus(builder.load(total), added), total)
+        out = builder.bitcast(sums.data, wide.as_pointer())
+        for k, total in enumerate(totals[: len(terms)]):
+            builder.store(builder.load(total), builder.gep(out, [_INDEX(k)]), align=4)
 
     @intrinsic
     def summed(typing: Any, keys: Any, values: Any, given: Any, tile: Any, sums: Any) -> Any:
@@ -55,8 +66,34 @@ def _item(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.load(builder.gep(pointer, [index]), align=4)
 
 
+def _lanes_at(builder: Any, pointer: Any, like: Any) -> Any:
+    return builder.load(builder.bitcast(pointer, like.type.as_pointer()), align=4)
+
+
+def _is_whole(vector: Any) -> bool:
+    return isinstance(vector.type.element, ir.IntType)
+
+
 def _least(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+    compare = builder.icmp_signed if _is_whole(a) else builder.fcmp_ordered
+    return builder.select(compare("<", a, b), a, b)
+
+
+def _call(builder: Any, name: str, vector: Any) -> Any:
+    bits = 64 if vector.type.element == ir.DoubleType() else 32
+    kind = ir.FunctionType(vector.type, [vector.type])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f{bits}")
+    return builder.call(function, [vector])
+
+
+def _tempered(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
+    """|a² - b²| / h and h = √(a² + b²), which is kept above 0 for branches of no length."""
+    tiny = a.type([1e-300 if a.type.element == ir.DoubleType() else 2.0**-120] * LANES)
+    h = _call(
+        builder, "sqrt", builder.fadd(builder.fadd(builder.fmul(a, a), tiny), builder.fmul(b, b))
+    )
+    gap = builder.fmul(_call(builder, "fabs", builder.fsub(a, b)), builder.fadd(a, b))
+    return builder.fdiv(gap, h), h
 
 
 # Along one sample's columns, for its distances to the lanes.
@@ -71,14 +108,22 @@ def sum_products(builder: Any, column: Any, a: Any, slots: Any, tile: Any) -> An
 def sum_excesses(builder: Any, column: Any, a: Any, slots: Any, tile: Any) -> Any:
     """a - min(a, b)."""
     b = _item(builder, tile, _item(builder, slots, column))
-    return builder.fsub(a, _least(builder, a, b))
+    return (builder.sub if _is_whole(a) else builder.fsub)(a, _least(builder, a, b))
 
 
 @_summing
 def sum_unshared(builder: Any, column: Any, a: Any, slots: Any, tile: Any) -> Any:
     """a, in the lanes whose bit of the slot is clear."""
     bits = builder.bitcast(_item(builder, slots, column), ir.VectorType(ir.IntType(1), LANES))
-    return builder.select(bits, _ZEROS, a)
+    return builder.select(bits, a.type(None), a)
+
+
+@_summing
+def sum_tempered(builder: Any, column: Any, a: Any, slots: Any, tile: Any) -> Any:
+    """|a² - b²| / h + a - b, and h - b. Both are 0 wherever a is."""
+    b = _item(builder, tile, _item(builder, slots, column))
+    difference, h = _tempered(builder, a, b)
+    return builder.fadd(difference, builder.fsub(a, b)), builder.fsub(h, b)
 
 
 # Down one column's samples, with a weight for each pair, for that column's part in the distances.
@@ -90,9 +135,17 @@ def sum_weighted(builder: Any, row: Any, a: Any, _: Any, weights: Any) -> Any:
 
 
 @_summing
-def sum_weighted_minima(builder: Any, row: Any, a: Any, b: Any, weights: Any) -> Any:
-    lanes = builder.load(builder.bitcast(b, _VECTOR.as_pointer()), align=8)
-    return builder.fmul(_least(builder, a, lanes), _item(builder, weights, row))
+def sum_weighted_minima(builder: Any, row: Any, a: Any, lanes: Any, weights: Any) -> Any:
+    least = _least(builder, a, _lanes_at(builder, lanes, a))
+    return builder.fmul(least, _item(builder, weights, row))
+
+
+@_summing
+def sum_weighted_tempered(builder: Any, row: Any, a: Any, lanes: Any, weights: Any) -> Any:
+    """Twice the overlap: a + b - |a² - b²| / h."""
+    b = _lanes_at(builder, lanes, a)
+    twice = builder.fsub(builder.fadd(a, b), _tempered(builder, a, b)[0])
+    return builder.fmul(twice, _item(builder, weights, row))
 
 
 # Along a few rows of a symmetric matrix, for its product with a register's width of vectors.

@@ -32,6 +32,9 @@ def by_definition(shares, lengths, metric):
     a, b = shares[:, None], shares[None]
     if metric == "unweighted_unifrac":
         return (((a > 0) ^ (b > 0)) @ lengths) / (((a > 0) | (b > 0)) @ lengths)
+    if metric == "generalized_unifrac":  # Chen et al. 2012
+        weights = np.sqrt(a + b) * lengths
+        return (weights * np.abs(a - b) / (a + b).clip(min=1e-300)).sum(axis=2) / weights.sum(2)
     distances = np.abs(a - b) @ lengths
     return distances if metric == "weighted_unifrac" else distances / ((a + b) @ lengths)
 

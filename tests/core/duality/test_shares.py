@@ -55,6 +55,11 @@ def by_definition(counts, metric):
         E = squared[metric]
         gaps = (E[:, None] - E) ** 2
         return E, E, gaps / np.sqrt(gaps.sum(axis=2, keepdims=True)).clip(min=1e-300)
+    if metric == "generalized_unifrac":
+        P = shares @ under
+        both = np.sqrt(P[:, None] + P)
+        gaps = lengths * np.abs(P[:, None] - P) / both.clip(min=1e-300)
+        return shares, lengths * np.sqrt(P), gaps / (both @ lengths)[..., None]
     binary = metric in ("jaccard", "unweighted_unifrac")
     E = (shares @ under > 0 if binary else shares @ under) * (1.0 * lengths)
     whole = np.maximum(E[:, None], E) if binary else E[:, None] + E
