@@ -1,11 +1,14 @@
 """From an action's arguments to those of its Python function, and from the model to its outputs."""
 
+import sys
 from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
+import qiime2
 import skbio
 
 from ...core.model.ordination import Ordination
+from ...core.summaries.levels import levels_of
 from ...reports.trust import axis_cautions
 from ..formats.views import read_distance_matrix, read_phylogeny
 
@@ -21,8 +24,8 @@ def in_python(arguments: dict[str, Any]) -> dict[str, Any]:
     readers = {
         "distance_matrix": lambda view: read_distance_matrix(view, arguments["threads"]),
         "phylogeny": read_phylogeny,
-        "metadata": lambda metadata: metadata.to_dataframe(),
-        "subject": lambda column: column.to_series(),
+        "metadata": metadata_frame,
+        "subject": _as_declared,
         "taxonomy": lambda frame: frame["Taxon"],
     }
     return {
@@ -31,11 +34,33 @@ def in_python(arguments: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def metadata_frame(metadata: qiime2.Metadata) -> pd.DataFrame:
+    frame = metadata.to_dataframe()
+    for name, properties in metadata.columns.items():
+        if properties.missing_scheme == "no-missing":
+            frame[name] = _as_declared(metadata.get_column(name))
+    return frame
+
+
+def _as_declared(column: qiime2.MetadataColumn) -> pd.Series:
+    """Under `#q2:missing no-missing` every word is a group, which a Categorical says in pandas."""
+    values = column.to_series()
+    if column.missing_scheme != "no-missing" or column.type != "categorical":
+        return values
+    return values.astype(pd.CategoricalDtype(levels_of(values).names))
+
+
+def say(*lines: object) -> None:
+    """Print for --verbose. A sign that the output's encoding lacks must not undo the analysis."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print("\n".join(map(str, lines)).encode(encoding, "backslashreplace").decode(encoding))
+
+
 def fitted(model: Ordination) -> Fitted:
     biplot, _ = mapped(model)
     return biplot, model.loadings, model
 
 
 def mapped(model: Ordination) -> Mapped:
-    print(model, *axis_cautions(model.record), sep="\n")  # QIIME 2 shows this under --verbose
+    say(model, *axis_cautions(model.record))
     return model.to_skbio(), model

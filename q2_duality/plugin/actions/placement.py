@@ -15,7 +15,7 @@ from ...core.placement.placement import placement_summary
 from ...core.placement.project import ROUTES
 from ..examples import NEW_SAMPLES, run, study_artifact, study_inputs
 from ..types import AnyTable, DualityPlacement
-from .calls import in_python
+from .calls import in_python, say
 from .signatures import CITATIONS, inputs, parameters, signature
 
 
@@ -31,7 +31,7 @@ def project(
     arguments = in_python(locals())
     del arguments["model"]
     placement = model.project(**arguments)
-    print(placement_summary(placement))
+    say(placement_summary(placement))
     placed = placement[placement["sample_role"] != "dropped"]
     own = model.to_skbio()
     joint = skbio.OrdinationResults(

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_duality.core.data.metadata import tidy_metadata
+from q2_duality.core.data.metadata import require_readable, tidy_metadata
 
 
 def tidied(cells):
@@ -15,6 +15,7 @@ def tidied(cells):
     [
         "NA",
         "na",
+        "Na",
         "N/A",
         "NaN",
         "#N/A",
@@ -47,6 +48,10 @@ def test_a_word_for_a_missing_value_leaves_numbers_numeric(word):
         (["none", "5", "10", "NA"], ["none", "5", "10", None]),
         (["EU", "NA", "AS", "missing"], ["EU", "NA", "AS", None]),
         (["Na", "K", "Ca"], ["Na", "K", "Ca"]),
+        (["Na", "K", "Control", "NA"], ["Na", "K", "Control", None]),
+        (["Nan", "Phrae", "nan"], ["Nan", "Phrae", None]),
+        (["missing", "Present", "NA"], ["missing", "Present", None]),
+        (["1", "2", "3"] * 2 + ["not applicable"], ["1", "2", "3"] * 2 + [None]),
         (["1", "2", "", None], ["1", "2", None, None]),
         (["missing teeth", "nano"], ["missing teeth", "nano"]),
     ],
@@ -55,10 +60,10 @@ def test_real_levels_survive_and_no_others(cells, expected):
     assert tidied(cells)[:2] == (expected, object)
 
 
-def test_a_categorical_stays_one_in_its_own_order():
+def test_a_categorical_keeps_every_level_in_its_own_order():
     cells, dtype, _ = tidied(pd.Categorical(["1", "NA", "2 ", "2"], ["2", "2 ", "NA", "1"], True))
-    assert cells == ["1", None, "2", "2"]
-    assert list(dtype.categories) == ["2", "1"] and dtype.ordered
+    assert cells == ["1", "NA", "2", "2"]
+    assert list(dtype.categories) == ["2", "NA", "1"] and dtype.ordered
 
 
 def test_a_word_that_turns_many_numbers_into_categories_is_named():
@@ -66,6 +71,27 @@ def test_a_word_that_turns_many_numbers_into_categories_is_named():
     assert dtype == np.dtype(object) and "'<5'" in note
     _, dtype, (note,) = tidied([f"{k},5" for k in range(20)])
     assert dtype == np.dtype(object) and "'0,5'" in note
+
+
+@pytest.mark.parametrize("word", ["NR", "<5", "6,5", "70 kg"])
+def test_a_word_among_measurements_stops_a_test_and_is_named(word):
+    given = pd.DataFrame({"weight": [*"123456789" * 3, "NA", word]}).rename("s{}".format)
+    with pytest.raises(ValueError, match=f"'weight'.*'{word}' for sample 's28'.*10 groups"):
+        require_readable(tidy_metadata(given)[0]["weight"])
+    require_readable(tidy_metadata(given.astype("category"))[0]["weight"])
+
+
+@pytest.mark.parametrize(
+    "cells", [["0", "1", "2", "3+"], ["control", "5", "10"], ["<5", "5-10", ">10"], [*"123456789"]]
+)
+def test_groups_with_numerals_for_names_can_be_tested(cells):
+    column = tidy_metadata(pd.DataFrame({"x": cells * 3}))[0]["x"]
+    require_readable(column)
+    assert column.tolist() == cells * 3
+
+
+def test_numbers_held_as_objects_are_numbers():
+    assert tidied(pd.Series([1.5, 2, None], dtype=object)) == ([1.5, 2, None], np.float64, [])
 
 
 def test_levels_that_differ_only_in_case_stay_apart_with_a_note():
