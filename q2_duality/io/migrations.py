@@ -84,5 +84,11 @@ def _formula_from_1(distances: Content) -> Content | None:
     }
 
 
+def _from_2(content: Content) -> Content:
+    if preparation := content["preparation"]:
+        preparation["sampling"]["reasons"] = []
+    return content | {"collapsed_from": None}
+
+
 # By the version that each reads.
-MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1}
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_1, 2: _from_2}

@@ -1,4 +1,4 @@
-"""What a model file holds, in format 2.
+"""What a model file holds, in format 3.
 
 A released file must open in every later release. A new setting or statistic with a default needs
 no change here. For any other change, raise `FORMAT_VERSION` and add a step to `migrations.py`.
@@ -10,7 +10,7 @@ from ..core.data.folds import Folds
 from ..core.data.ids import numbered
 from ..core.distances.metrics import METRICS
 from ..core.duality.solutions import METHODS
-from ..core.model.record import KINDS, Record
+from ..core.model.record import KINDS, Record, Uncollapsed
 from ..core.model.settings import Settings
 from ..core.model.statistics import Statistics
 from ..core.placement.records import (
@@ -41,27 +41,30 @@ from .schema_parts import (
     Texts,
 )
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _TEXT, _WHOLE, _NUMBER, _FLAG = Plain(str), Plain(int), Plain(float), Plain(bool)
 
-_PREPARATION = Fields(
-    Preparation,
-    sampling=Fields(
-        Sampling,
-        sampling_depth=Maybe(_WHOLE),
-        iterations=_WHOLE,
-        random_seed=_WHOLE,
-        min_depth=_WHOLE,
-        drops_empty=_FLAG,
-        from_shares=_FLAG,
-        dropped=Plain(tuple[str, ...]),
-    ),
-    features=Ids("features"),
-    unit=Choice({unit.value: unit for unit in Unit}),
-    common_depth=_WHOLE,
-    transform=Fields(Transform, name=_TEXT, pseudocount=Maybe(_NUMBER)),
-)
+
+def _preparation(features: str) -> Fields:
+    return Fields(
+        Preparation,
+        sampling=Fields(
+            Sampling,
+            sampling_depth=Maybe(_WHOLE),
+            iterations=_WHOLE,
+            random_seed=_WHOLE,
+            min_depth=_WHOLE,
+            drops_empty=_FLAG,
+            from_shares=_FLAG,
+            dropped=Plain(tuple[str, ...]),
+            reasons=Plain(tuple[str, ...]),
+        ),
+        features=Ids(features),
+        unit=Choice({unit.value: unit for unit in Unit}),
+        common_depth=_WHOLE,
+        transform=Fields(Transform, name=_TEXT, pseudocount=Maybe(_NUMBER)),
+    )
 
 
 def _route(features: str) -> Fields:
@@ -75,18 +78,19 @@ def _route(features: str) -> Fields:
     )
 
 
+# Its inputs are the features of the loadings, or those that the loadings' taxa were made of.
 _TABLE_REFERENCE = Fields(
     TableReference,
-    routes=ByName(_route("features")),
+    routes=ByName(_route("inputs")),
     checksums=Maybe(Array("samples", kinds="u")),
-    seen=Array("features", kinds="b"),
-    profile=Array("features", "axes and a constant"),
+    seen=Array("inputs", kinds="b"),
+    profile=Array("inputs", "axes and a constant"),
     off_map_limit=_NUMBER,
     unseen_limit=_NUMBER,
     rare=Maybe(
         Fields(
             RareFeatures,
-            common=Array("features", kinds="b"),
+            common=Array("inputs", kinds="b"),
             unseen_limit=_NUMBER,
             route=_route("common features"),
         )
@@ -126,7 +130,10 @@ MODEL = Fields(
         units=Maybe(_WHOLE),
         near_duplicates=_WHOLE,
     ),
-    preparation=Maybe(_PREPARATION),
+    preparation=Maybe(_preparation("features")),
+    collapsed_from=Maybe(
+        Fields(Uncollapsed, preparation=_preparation("inputs"), taxa=Texts("inputs"))
+    ),
     settings=Documented(Settings),
     statistics=Documented(Statistics),
     notes=Plain(tuple[str, ...]),
@@ -160,6 +167,8 @@ def check_whole_model(record: Record, store: Store) -> None:
     reported, by_table = numbered("axis", k), record.table_reference
     store.require_size("axes", k)
     store.require_size("axes and a constant", k + 1)
+    if (preparation := record.feature_preparation) is not None:
+        store.require_size("inputs", len(preparation.features))
     eigenvalues = record.axes.reindex(reported, columns=["eigenvalue"])["eigenvalue"]
     by_distances = record.distance_reference
     for part, sound in {

@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import zlib
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,11 @@ Payload = dict[str, Any]
 
 
 def write_page(
-    output_dir: str | Path, template: str, scripts: tuple[str, ...], data: Payload, **context: Any
+    output_dir: str | Path,
+    template: str,
+    scripts: tuple[str, ...],
+    data: Mapping[str, object],
+    **context: Any,
 ) -> None:
     """Write index.html from `template` and `context`; its `scripts` find `data` as DATA."""
     import jinja2

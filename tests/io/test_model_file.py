@@ -189,8 +189,8 @@ def test_a_model_whose_parts_do_not_fit_is_refused(tmp_path, change, message):
 
 def test_a_newer_model_asks_for_an_update(tmp_path):
     shutil.copytree(FORMAT_1 / "pca", tmp_path, dirs_exist_ok=True)
-    (tmp_path / "model.json").write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(ValueError, match=r"version 3.*Update"):
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 4}))
+    with pytest.raises(ValueError, match=r"version 4.*Update"):
         read_model(tmp_path)
 
 

@@ -29,6 +29,14 @@ KINDS = {
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Uncollapsed:
+    """The features of a model whose loadings are of taxa; `taxa` has each one's taxon, by id."""
+
+    preparation: Preparation
+    taxa: pd.Series
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Record:
     """What an `Ordination` shows and a model file holds. Its tables must not be changed.
 
@@ -37,6 +45,7 @@ class Record:
     preparation, loadings : None without a table
     distance_reference, by_table : what `project` needs. The second costs as much as some fits do,
         so it waits until the model is used to place samples, or is saved
+    collapsed_from : if the loadings are of taxa. `by_table` is then of these features
     taxonomy : each feature's lineage, in a shared map that carries them
     """
 
@@ -51,6 +60,7 @@ class Record:
     loadings: pd.DataFrame | None = None
     distance_reference: DistanceReference | None = None
     by_table: Deferred[TableReference] | None = None
+    collapsed_from: Uncollapsed | None = None
     taxonomy: pd.Series | None = None
 
     @property
@@ -67,6 +77,16 @@ class Record:
         return by_table is not None and not by_table.pending and by_table().checksums is None
 
     @property
+    def has_noise(self) -> bool:
+        """Whether it is a shared map that hides its subjects, as those of format 2 did not."""
+        return self.is_shared_map and self.loadings is not None and "arrow_1" in self.loadings
+
+    @property
+    def feature_preparation(self) -> Preparation | None:
+        """How the table was prepared before any collapsing to taxa, as new samples must be."""
+        return self.preparation if self.collapsed_from is None else self.collapsed_from.preparation
+
+    @property
     def metric_transform(self) -> Transform | None:
         """How the metric saw the table, where the model computed its own distances."""
         if (metric := self.settings.metric) is None:
@@ -79,7 +99,7 @@ class Record:
             name="this shared map" if self.is_shared_map else f"this `{self.kind}` model",
             samples=self.samples,
             folds=self.folds.labels,
-            preparation=self.preparation,
+            preparation=self.feature_preparation,
             by_table=self.table_reference,
             by_distances=self.distance_reference,
             metric=self.settings.metric,

@@ -82,7 +82,7 @@ def shared_map(record: Record, taxonomy: pd.Series | None = None) -> Record:
         folds=record.folds.anonymous(n),
         preparation=replace(
             record.preparation,
-            sampling=replace(record.preparation.sampling, dropped=()),
+            sampling=replace(record.preparation.sampling, dropped=(), reasons=()),
             features=features,
         ),
         settings=Settings(**{name: getattr(settings, name) for name in _SETTINGS_KEPT}),

@@ -61,9 +61,10 @@ def table_reference(
     *,
     coordinates: np.ndarray,
     routes: dict[str, LinearRoute],
-    folds: np.ndarray,
+    folds: np.ndarray | Folds,
 ) -> TableReference:
     """What `project` needs of the table; X is its transform, not centred."""
+    folds = folds.labels if isinstance(folds, Folds) else folds
     landed = np.asarray(next(iter(routes.values())).held_out)
     profile, angles = _profile_and_angles(X, coordinates, landed, folds)
     carriers = np.bincount(table.values.indices, minlength=len(table.features))
