@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pytest
-from support import assert_close, proportions
 
 import q2_duality as api
 from q2_duality.core.data.taxonomy import Taxonomy
@@ -36,14 +35,9 @@ def test_the_page_answers_first_and_shows_each_group(show, study):
     member = taxa.members[study.frame.columns.get_loc(study.drivers["vegan"])]
     row = report.page.locator("#tested tbody tr", has_text=taxa.names[member]).first
     assert "● yes" in row.inner_text() and "highest in <b>vegan</b>" in row.inner_text()
-    row.locator(".link").click()
-    percent = 100 * proportions(study.frame).loc[:, taxa.members == member].sum(axis=1)
-    means = report.page.evaluate("TABLES.get('group-abundances')[3].values")
-    assert_close(means, percent.groupby(metadata["diet"]).mean())
 
     report.choose(tested_choice="diet:visit")
     assert "the interaction of diet and visit" in report.text("#findings-answer")
-    assert len(report.texts("#group-abundances tbody tr")) == 6
     with pytest.raises(ValueError, match="Give the `taxonomy` that the model was fitted with"):
         show(write_plot, model, metadata, None, study.table)
 

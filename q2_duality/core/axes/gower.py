@@ -131,6 +131,21 @@ class Gower:
         product = self.squares.times(V - V.mean(axis=0))
         return (product.mean(axis=0) - product) / 2
 
+    @property
+    def diagonal(self) -> np.ndarray:
+        """Each sample's squared distance to the centre of all."""
+        means = self._square_sums / len(self.ids)
+        return means - means.mean() / 2
+
+    def given(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The distances between those pairs of samples, without the correction."""
+        later, earlier = np.maximum(first, second), np.minimum(first, second)
+        squares = np.empty(len(later))
+        for start, strip in self.squares.strips:
+            here = (start <= later) & (later < strip.shape[1])
+            squares[here] = strip[later[here] - start, earlier[here]]
+        return self.correction.distances(squares)
+
     def dense(self) -> np.ndarray:
         G = self.squares.to_square()
         means = self._square_sums / len(G)

@@ -21,6 +21,7 @@ class _Dealt(NamedTuple):
     units: int | None
     near_duplicates: int
     alike: Collection[str] = ()
+    groups: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,11 @@ class Folds:
         return self._dealt().labels
 
     @property
+    def groups(self) -> np.ndarray | None:
+        """Each sample's number among the `units`. A saved model does not keep them."""
+        return self._dealt().groups
+
+    @property
     def units(self) -> int | None:
         """How many subjects, groups of near-duplicates or single samples were dealt out."""
         return self._dealt().units
@@ -110,7 +116,7 @@ def _deal(
     # A small study can spare fewer samples from each fit, and can afford more fits.
     count = 10 if len(samples) <= 500 else 5
     turns = np.argsort(np.random.default_rng(random_seed).permutation(units))
-    return _Dealt((turns % count)[codes], units, len(alike), alike)
+    return _Dealt((turns % count)[codes], units, len(alike), alike, codes)
 
 
 def subject_codes(samples: pd.Index, subject: pd.Series | None) -> np.ndarray:

@@ -37,6 +37,14 @@ class Vector:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PlainMap:
+    """The samples' leading principal coordinates, axis by axis, before any term is fitted."""
+
+    coordinates: tuple[Numbers, ...]
+    proportions: Numbers
+
+
+@dataclass(frozen=True, kw_only=True)
 class Statistics:
     """None marks what does not apply, or what an earlier release did not record. The names are
     those of `Ordination.statistics` and of the model file, so a new field needs only a default.
@@ -68,6 +76,8 @@ class Statistics:
     centroids: tuple[Centroid, ...] | None = None
     vectors: tuple[Vector, ...] | None = None
     levels: dict[str, tuple[str, ...]] | None = None
+    sample_distances: dict[str, tuple[float | None, ...]] | None = None
+    pcoa: PlainMap | None = None
     # ca and dca
     chi_squared: IndependenceTest | None = None
     axis_lengths: Numbers | None = None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ...axes.axes import Axes
 from ...axes.gower import Gower
 from ...axes.redundancy import redundancy_axes
 from ...data.taxonomy import Taxa
@@ -11,11 +12,14 @@ from ...duality.held_out_constrained import held_out_r_squared
 from ...inference.design import Design
 from ...inference.formula import Names
 from ...model.ordination import Ordination
+from ...model.statistics import PlainMap
 from ...placement.exact_route import distance_reference
 from ...support.messages import listed, warn
+from .by_features import placed_by_features
 from .effects import adjusted_table, effect_columns, shares_of, variables_on_map
 from .hypotheses import analysis_of, by_taxa, note_caveats
 from .loadings import Loadings
+from .sample_distances import sample_distances
 from .study import Options, Study
 from .table_statistics import warn_of_near_empty
 
@@ -73,6 +77,8 @@ def constrained(
         centroids=centroids,
         vectors=vectors,
         levels={term.name: tuple(term.levels) for term in design.variables if term.levels},
+        sample_distances=sample_distances(gower, design, analysis.subjects),
+        pcoa=_plain_map(gower, k),
     )
     note_caveats(analysis, study, taxa=taxa)
     warn_of_near_empty(statistics)
@@ -81,7 +87,7 @@ def constrained(
         formula = gower.formula(redundancy.axes.weights(k))
         reference = distance_reference(gower, formula, folds=folds)
     columns = effect_columns(study.X, analysis, shares)
-    return loadings.ordination(
+    model = loadings.ordination(
         "constrain",
         settings=replace(
             loadings.settings,
@@ -104,4 +110,14 @@ def constrained(
         shares=shares,
         distance_reference=reference,
         notes=notes,
+    )
+    return model if taxa is None else placed_by_features(model, features, redundancy.axes, taxa)
+
+
+def _plain_map(gower: Gower, count: int) -> PlainMap:
+    axes = Axes.principal(*gower.leading_axes(count), gower.trace)
+    proportions = axes.eigenvalues[: axes.coordinates.shape[1]] / gower.trace
+    return PlainMap(
+        coordinates=tuple(map(tuple, axes.coordinates.T.tolist())),
+        proportions=tuple(proportions.tolist()),
     )
