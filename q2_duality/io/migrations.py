@@ -87,7 +87,7 @@ def _formula_from_1(distances: Content) -> Content | None:
 def _from_2(content: Content) -> Content:
     if preparation := content["preparation"]:
         preparation["sampling"]["reasons"] = []
-    return content | {"collapsed_from": None}
+    return content | {"collapsed_from": None, "effects": None}
 
 
 # By the version that each reads.

@@ -121,6 +121,7 @@ MODEL = Fields(
     samples=Frame("samples", "sample-id"),
     axes=Frame("fitted axes", "axis", PatchyArray),
     loadings=Maybe(Frame("features", "feature-id")),
+    effects=Maybe(Frame("tested features", "feature-id", PatchyArray)),
     taxonomy=Maybe(Texts("features")),
     folds=Fields(
         Folds.known,

@@ -114,7 +114,7 @@ class Ids:
 
     def read(self, content: Any, store: Store) -> pd.Index:
         ids = pd.Index(store.ids[self.name], dtype=object)
-        if ids.inferred_type != "string" or not ids.is_unique:
+        if ids.inferred_type not in ("string", "empty") or not ids.is_unique:
             raise ValueError(f"the {self.name} are not distinct names")
         store.require_size(self.name, len(ids))
         return ids

@@ -45,6 +45,7 @@ class Record:
     preparation, loadings : None without a table
     distance_reference, by_table : what `project` needs. The second costs as much as some fits do,
         so it waits until the model is used to place samples, or is saved
+    effects : the fold changes, intervals and group means of the rows of `loadings` that were tested
     collapsed_from : if the loadings are of taxa. `by_table` is then of these features
     taxonomy : each feature's lineage, in a shared map that carries them
     """
@@ -58,6 +59,7 @@ class Record:
     notes: tuple[str, ...]
     preparation: Preparation | None = None
     loadings: pd.DataFrame | None = None
+    effects: pd.DataFrame | None = None
     distance_reference: DistanceReference | None = None
     by_table: Deferred[TableReference] | None = None
     collapsed_from: Uncollapsed | None = None
