@@ -1,4 +1,4 @@
-"""How often `auto` gives a matrix or a map the transform of the metric that made it."""
+"""How often `auto` finds the transform that suits a matrix or a map, and `metric` is refused."""
 
 import warnings
 from collections import defaultdict
@@ -14,15 +14,45 @@ from support import has_tree, load_frame, load_tree, scipy_distances
 import q2_duality as qd
 from q2_duality.core.data.phylogeny import as_phylogeny
 from q2_duality.core.data.table import as_table
+from q2_duality.core.distances.candidates import Candidates
+from q2_duality.core.distances.identity import exact_measures, require_agreement
 from q2_duality.core.distances.metrics import METRICS
-from q2_duality.core.distances.recognition import recognise_distances, recognise_map
+from q2_duality.core.distances.recognition import transform_for_distances, transform_for_map
 from q2_duality.core.preparation.rarefaction import Rarefaction
+from q2_duality.core.preparation.transforms import Transform
 
 STUDIES = (
     *("tobacco", "moving-pictures", "throat", "88-soils", "global-patterns", "global-gut"),
     *("ecam", "hmp-v35", "enterotype", "dune", "varespec"),
 )
 MOST_SAMPLES, MOST_IN_RPCA = 300, 100
+
+
+# For each case: whether the true `metric` was accepted, and whether each false one was.
+ACCEPTED = defaultdict(list)
+
+
+def recognise_distances(table, D, case=None, metric=None, **options):
+    """The transform, and the metric if it matches exactly."""
+    tried = Candidates(table, **options)
+    exact = exact_measures(D, tried)
+    for name in tried.measures if case else ():
+        accepted = True
+        try:
+            if all(each.metric != name for each in exact):
+                require_agreement(name, D, tried, exact)
+        except ValueError:
+            accepted = False
+        ACCEPTED[case, name == metric].append(accepted)
+        if accepted != (name == metric):
+            print(f"{metric}, {case}: {name} {'accepted' if accepted else 'refused'}")
+    if exact:
+        return Transform(METRICS[exact[0].metric].transform), exact[0].metric
+    return transform_for_distances(D, tried).transform, None
+
+
+def recognise_map(table, points, orthogonal):
+    return transform_for_map(points, Candidates(table), orthogonal=orthogonal).transform, None
 
 
 def of_metric(table, tree, metric, depth):
@@ -40,12 +70,11 @@ def of_metric(table, tree, metric, depth):
         threads=1,
     )
     table, D = table.select(pd.Index(distances.ids), "matrix"), distances.data
-    found = recognise_distances(table, D, phylogeny=tree)
-    yield "matrix, rarefied, depth not given" if depth else "matrix, not rarefied", found
+    case = "matrix, rarefied, depth not given" if depth else "matrix, not rarefied"
+    yield case, recognise_distances(table, D, case, metric, phylogeny=tree)
     if depth:  # with another seed, as for a matrix from another program
-        stated = Rarefaction(depth, 10)
-        found = recognise_distances(table, D, phylogeny=tree, rarefaction=stated)
-        yield "matrix, rarefied, depth given", found
+        case, stated = "matrix, rarefied, depth given", Rarefaction(depth, 10)
+        yield case, recognise_distances(table, D, case, metric, phylogeny=tree, rarefaction=stated)
     if own_tree:
         yield "UniFrac matrix, no tree", recognise_distances(table, D)
 
@@ -94,13 +123,12 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", qd.DualityWarning)
     cases = defaultdict(list)
     for study in STUDIES:
-        for case, metric, right, found in trials(study):
-            hit = found.transform.name in right
-            cases[case].append((hit, found.measure is not None))
-            if not hit:
-                print(f"{study}, {metric}, {case}: {found.transform.name}")
-            elif found.measure and METRICS[found.measure.metric].words != METRICS[metric].words:
-                print(f"{study}, {metric}, {case}: identified as {found.measure.metric}")
+        for case, metric, right, (transform, named) in trials(study):
+            cases[case].append((transform.name in right, named is not None))
+            if transform.name not in right or named not in (None, metric):
+                print(f"{study}, {metric}, {case}: {transform.name}, named {named}")
     for case, results in cases.items():
         hits, identified = np.sum(results, axis=0)
-        report(case, f"{hits} of {len(results)} right, {identified} identified")
+        report(case, f"{hits} of {len(results)} right, {identified} named")
+    for (case, true), accepted in sorted(ACCEPTED.items()):
+        report(f"{case}: {'true' if true else 'false'} `metric`", f"{sum(accepted)} of {len(accepted)} accepted")

@@ -11,7 +11,7 @@ from ..core.methods.steps.study import Options, study_of_distances
 from ..core.summaries.comparison import Comparison, compare_methods
 from ..core.support.messages import counted
 from .features import SCREE_FEATURES
-from .methods import describe_correction
+from .methods import cite_metric, describe_correction
 from .page import Payload, column, write_page
 from .paragraph import Methods
 
@@ -30,6 +30,7 @@ def write_comparison(
     subject: pd.Series | None = None,
     correction: str = "none",
     random_seed: int = 0,
+    metric: str | None = None,
 ) -> None:
     options = Options(
         number_of_dimensions=number_of_dimensions,
@@ -37,6 +38,7 @@ def write_comparison(
         pseudocount=pseudocount,
         subject=subject,
         random_seed=random_seed,
+        metric=metric,
     )
     study, gower = study_of_distances(
         table, as_square(distance_matrix), options, correction=correction
@@ -72,6 +74,8 @@ def write_comparison(
     fitted, reported = len(fits[METHODS[0]].shares), comparison.reported
     transformed = study.preparation.transform.words
     methods = Methods()
+    if study.metric:
+        methods.add(f"Samples were compared by {cite_metric(methods, study.metric)}.")
     methods.add(
         f"The {len(ids):,} samples were ordinated by principal coordinates analysis "
         f"{methods.cite('gower1966')}{describe_correction(correction)}. The table was analysed as "

@@ -43,8 +43,10 @@ def section(inputs: Inputs) -> Section | None:
 
 
 def _context(model: Ordination, taxonomy: Taxonomy, known: bool) -> Payload:
+    settings = model.record.settings
     return {
         "known": known,
+        "needs_tree": settings.metric_stated,  # nothing else keeps a stated metric from its shares
         "partial": model.record.is_shared_map,
         "kind": model.kind,
         "named": taxonomy.levels != (FEATURE,),

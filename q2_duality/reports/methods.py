@@ -1,5 +1,7 @@
 """The methods paragraph of a report, and its references."""
 
+from collections import Counter
+
 import pandas as pd
 
 from ..core.distances.metrics import METRICS
@@ -9,6 +11,7 @@ from ..core.model.settings import Settings
 from ..core.support.messages import counted, joined
 from .methods_of_tests import describe_tests
 from .paragraph import Methods
+from .samples import why_dropped
 
 _CORRECTION_NAMES = {"sqrt": "square-root", "lingoes": "Lingoes", "cailliez": "Cailliez"}
 _PCOA = ("principal coordinates analysis", "gower1966")
@@ -38,9 +41,14 @@ def describe_correction(correction: str) -> str:
 
 
 def describe_metric(model: Ordination) -> str | None:
-    settings = model.record.settings
-    metric = settings.metric or settings.recognised_metric
+    metric = model.record.settings.known_metric
     return metric and f"{METRICS[metric].words} distances"
+
+
+def cite_metric(methods: Methods, name: str) -> str:
+    metric = METRICS[name]
+    source = f" {methods.cite(metric.citation)}" if metric.citation else ""
+    return f"{metric.words} distances{source}"
 
 
 def describe_model(model: Ordination) -> Methods:
@@ -72,34 +80,34 @@ def describe_intervals(methods: Methods, stability: pd.DataFrame) -> None:
 
 
 def _describe_dropped(methods: Methods, record: Record) -> None:
-    if record.preparation is None or not (dropped := record.dropped_samples):
-        return
-    lacking = record.preparation.sampling.lacking
-    if record.settings.variables:
-        lacking = (
-            f"{lacking} or " * bool(record.settings.metric) + "a missing value in the metadata"
-        )
-    methods.add(f"Samples with {lacking} were left out (n = {len(dropped):,}).")
+    if counts := Counter(why_dropped(record).values()):
+        kinds = [f"{reason} (n = {count:,})" for reason, count in counts.most_common()]
+        methods.add(f"Samples were left out if they had {' or '.join(kinds)}.")
 
 
 def _describe_distances(methods: Methods, record: Record) -> None:
-    settings, distances = record.settings, "the given distances"
-    if name := settings.metric or settings.recognised_metric:
-        metric = METRICS[name]
-        distances = f"{metric.words} distances"
-        distances += f" {methods.cite(metric.citation)}" if metric.citation else ""
+    settings, sampling = record.settings, record.preparation and record.preparation.sampling
+    distances = "the given distances"
+    if name := settings.known_metric:
+        distances = cite_metric(methods, name)
         if settings.metric_pseudocount:
             distances += f" (pseudocount {settings.metric_pseudocount:g})"
-    sampling = record.preparation and record.preparation.sampling
-    if sampling and (depth := sampling.sampling_depth):
-        distances += (
-            f", averaged over {sampling.iterations:,} rarefactions to {depth:,} reads"
-            if sampling.iterations > 1
-            else f", after one rarefaction to {depth:,} reads"
-        )
-    elif not name:
+    if not (sampling and (depth := sampling.sampling_depth)):
+        if name:
+            methods.add(f"Samples were compared by {distances}.")
         return
-    methods.add(f"Samples were compared by {distances}.")
+    rarefied = (
+        f"averaged over {sampling.iterations:,} rarefactions to {depth:,} reads"
+        if sampling.iterations > 1
+        else f"rarefied once to {depth:,} reads"
+    )
+    if name and not settings.metric_stated:
+        methods.add(f"Samples were compared by {distances}, {rarefied}.")
+    else:  # how often the user's own distances were rarefied is not known
+        methods.add(
+            f"Samples were compared by {distances}, at a depth of {depth:,} reads. The table was "
+            f"{rarefied}."
+        )
 
 
 def _describe_axes(methods: Methods, record: Record) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 from ..core.data.ids import numbered
 from ..core.data.metadata import tidy_metadata
 from ..core.model.ordination import Ordination
+from ..core.model.record import Record
 from ..core.support.messages import listed
 from .page import Payload, column
 
@@ -61,14 +62,23 @@ def placement_table(placed: pd.DataFrame) -> list[Payload]:
     ]
 
 
+def why_dropped(record: Record) -> dict[str, str]:
+    """What each sample that the fit left out had, such as 'no value for age'."""
+    if record.preparation is None:
+        return {}
+    sampling = record.preparation.sampling
+    if len(sampling.reasons) == len(sampling.dropped):
+        return dict(zip(sampling.dropped, sampling.reasons))
+    # Formats 1 and 2 did not record which of these it was.
+    causes = ["a missing value in the metadata"] * (record.kind == "constrain")
+    if record.kind != "constrain" or record.settings.metric:
+        causes.insert(0, sampling.lacking)
+    return dict.fromkeys(sampling.dropped, " or ".join(causes))
+
+
 def dropped_table(model: Ordination, placement: pd.DataFrame | None) -> list[Payload]:
     """The samples that the fit left out, then those that `project` could not place."""
-    preparation = model.record.preparation
-    causes = ["missing metadata"] * (model.kind == "constrain")
-    if preparation and (model.kind != "constrain" or model.record.settings.metric):
-        causes.append(preparation.sampling.lacking)
-    cause = ", or ".join(causes)
-    rows = [(sample, "the fit", cause) for sample in model.record.dropped_samples]
+    rows = [(sample, "the fit", why) for sample, why in why_dropped(model.record).items()]
     if placement is not None and (dropped := placement["sample_role"] == "dropped").any():
         rows += [(sample, "project", why) for sample, why in placement["reason"][dropped].items()]
     return [column(*pair) for pair in zip(("Sample", "Dropped by", "Why"), zip(*rows))]

@@ -44,6 +44,7 @@ def bootstrap(
     phylogeny: PhylogenyLike | None = None,
     sampling_depth: int | None = None,
     iterations: int = 100,
+    metric: str | None = None,
 ) -> pd.DataFrame:
     """How far the loadings of `decompose` would move in another study of the same size.
 
@@ -80,6 +81,7 @@ def bootstrap(
         phylogeny=phylogeny,
         sampling_depth=sampling_depth,
         iterations=iterations,
+        metric=metric,
     )
     check_whole("replicates", replicates, 2)
     check_whole("top_n", top_n, 1)

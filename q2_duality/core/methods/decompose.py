@@ -32,6 +32,7 @@ def decompose(
     phylogeny: PhylogenyLike | None = None,
     sampling_depth: int | None = None,
     iterations: int = 100,
+    metric: str | None = None,
 ) -> Ordination:
     """The PCoA of a distance matrix, with the features that drive each axis.
 
@@ -48,8 +49,8 @@ def decompose(
         'orthogonal-decomposition', 'unconstrained-decomposition', 'orthogonal-regression' or
         'unconstrained-regression'.
     transform : str
-        How the table is transformed. 'auto' takes the one whose own distances agree best with the
-        given ones; the manual lists the others.
+        How the table is transformed. 'auto' takes the metric's own or, if that is unknown, the one
+        that best suits the distances; the manual lists the others.
     pseudocount : float, optional
         Added for 'clr'; by default 1 for counts.
     subject : Series, optional
@@ -61,9 +62,12 @@ def decompose(
     threads : int, optional
         By default, every core that the process may use.
     phylogeny : skbio.TreeNode, optional
-        Lets 'auto' recognise a UniFrac matrix.
+        The tree of a UniFrac matrix, for its shares.
     sampling_depth, iterations : int, optional
         The rarefaction that the distances had. The table gets the same.
+    metric : str, optional
+        What the distances are, if the table does not give them exactly, as when they were rarefied
+        elsewhere. It is refused if the table contradicts it. Only a known metric has shares.
 
     References
     ----------
@@ -80,6 +84,7 @@ def decompose(
         phylogeny=phylogeny,
         sampling_depth=sampling_depth,
         iterations=iterations,
+        metric=metric,
     )
     with use_threads(threads), taking_notes() as notes:
         study, gower = study_of_distances(

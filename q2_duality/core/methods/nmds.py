@@ -41,6 +41,7 @@ def nmds(
     random_seed: int = 0,
     threads: int | None = None,
     table: TableLike | None = None,
+    metric: str | None = None,
 ) -> Ordination:
     """The map whose distances best keep the order of the given ones: least stress-1, weak ties.
 
@@ -69,6 +70,8 @@ def nmds(
     table : biom.Table or DataFrame of samples x features, optional
         Adds loadings, and so arrows; the map is the same. The transform is chosen to suit the
         distances. For another transform or method, give the result to `explain`.
+    metric : str, optional
+        With `table`: what the distances are, as in `decompose`.
 
     Returns
     -------
@@ -80,6 +83,9 @@ def nmds(
     check_whole("restarts", restarts, 0)
     if missing_above is not None and not 0 < missing_above < np.inf:
         raise ValueError(f"`missing_above` is {missing_above!r}, but must be a number above 0.")
+    options, study = Options(subject=subject, random_seed=random_seed, metric=metric), None
+    if metric is not None and table is None:
+        raise ValueError("`metric` is checked against the `table`. Give both, or neither.")
     with use_threads(threads), taking_notes() as notes:
         square, ids = as_square(distance_matrix, missing=True)
         require_samples(ids)
@@ -90,7 +96,6 @@ def nmds(
             f"NMDS of {n:,} samples",
             "Fit it to fewer samples and `project` the rest, or use `pcoa`.",
         )
-        options, study = Options(subject=subject, random_seed=random_seed), None
         # Before the search, so that a table of other samples is refused at once.
         table = None if table is None else as_table(table).select(ids, "distance matrix")
         if table is not None and not np.isnan(square.max()):

@@ -17,7 +17,8 @@ class Settings:
     Attributes
     ----------
     proportion_of : what `proportion_explained` is a share of
-    recognised_metric : the metric of distances that the user gave, if it is beyond doubt
+    recognised_metric : the metric of distances that the user gave, if it is known
+    metric_stated : whether it is known only from the user's word, and not from an exact match
     """
 
     proportion_of: str | None = None
@@ -27,6 +28,7 @@ class Settings:
     fitted_dimensions: int | None = None
     transform_reason: str | None = None
     recognised_metric: str | None = None
+    metric_stated: bool | None = None
     # ordinate
     metric: str | None = None
     metric_pseudocount: float | None = _beside("metric")
@@ -48,3 +50,10 @@ class Settings:
     # nmds
     restarts: int | None = None
     missing_above: float | None = _beside("restarts")
+
+    @property
+    def known_metric(self) -> str | None:
+        """Formats 1 and 2 also "recognised" a metric that the distances merely resembled."""
+        exact = (self.transform_reason or "").startswith("The distances are the table's")
+        certain = self.metric_stated is not None or exact
+        return self.metric or (self.recognised_metric if certain else None)

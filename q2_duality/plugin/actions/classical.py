@@ -16,6 +16,7 @@ from .signatures import (
     CITATIONS,
     FITTED_OUTPUTS,
     MAPPED_OUTPUTS,
+    NAMED_METRIC,
     inputs,
     parameters,
     signature,
@@ -74,6 +75,7 @@ def nmds(
     random_seed: int = 0,
     threads: int | None = None,
     table: Table = None,  # type: ignore[assignment]
+    metric: str | None = None,
 ) -> Mapped:
     ordination, model = mapped(api.nmds(**in_python(locals())))
     # `emperor plot` would draw an arrow for every feature.
@@ -218,6 +220,7 @@ def register(plugin: Plugin) -> None:
                     "Leave out distances above this. For Bray-Curtis or Jaccard, 0.9999 leaves out "
                     "the pairs that share nothing, whose true separation is unknown.",
                 ),
+                **NAMED_METRIC,
             ),
             MAPPED_OUTPUTS,
         ),

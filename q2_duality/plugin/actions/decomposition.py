@@ -15,6 +15,7 @@ from .calls import Fitted, Mapped, fitted, in_python, mapped
 from .signatures import (
     CITATIONS,
     FITTED_OUTPUTS,
+    GIVEN_METRIC,
     GIVEN_RAREFACTION,
     MAPPED_OUTPUTS,
     METRIC_CITATIONS,
@@ -59,6 +60,7 @@ def decompose(
     phylogeny: NewickFormat = None,
     sampling_depth: int | None = None,
     iterations: int = 100,
+    metric: str | None = None,
 ) -> Fitted:
     return fitted(api.decompose(**in_python(locals())))
 
@@ -121,16 +123,16 @@ def register(plugin: Plugin) -> None:
         name="Find the taxa that drive each PCoA axis",
         description=(
             "Gives the PCoA of any distance matrix, such as UniFrac or Bray-Curtis, together with "
-            "each feature's loading on each axis and its share of that axis. Before you read "
-            "an axis's loadings, look at its held-out R² (r_squared_cv, shown by --verbose and by "
-            "`plot`): near 1, the table explains the axis; near 0, the loadings mean nothing. The "
-            "table may hold samples that the matrix lacks."
+            "each feature's loadings and, if the metric is known, its share of each axis. Before "
+            "you read an axis's loadings, look at its held-out R² (r_squared_cv, shown by "
+            "--verbose and by `plot`): near 1, the table explains the axis; near 0, the loadings "
+            "mean nothing. The table may hold samples that the matrix lacks."
         ),
-        citations=[CITATIONS["gower1966"]],
+        citations=[CITATIONS["gower1966"], *METRIC_CITATIONS],
         examples={"find_driver_taxa": example("decompose", "table", "distance_matrix")},
         **signature(
             inputs("table", "distance_matrix", **RECOGNISING_TREE),
-            parameters(*LOADING_PARAMETERS, "correction", **GIVEN_RAREFACTION),
+            parameters(*LOADING_PARAMETERS, "correction", **GIVEN_RAREFACTION, **GIVEN_METRIC),
             FITTED_OUTPUTS,
         ),
     )

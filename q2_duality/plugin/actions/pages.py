@@ -23,6 +23,7 @@ from ..types import AnyTable, DualityPlacement, DualityStability
 from .calls import in_python
 from .signatures import (
     CITATIONS,
+    NAMED_METRIC,
     inputs,
     parameters,
     signature,
@@ -69,6 +70,7 @@ def compare_methods(
     correction: str = "none",
     random_seed: int = 0,
     threads: int | None = None,
+    metric: str | None = None,
 ) -> None:
     arguments = in_python(locals())
     from ...reports.compare import write_comparison
@@ -114,7 +116,8 @@ def register(plugin: Plugin) -> None:
             "group ellipses, paths through time, how far to trust each axis, tables of taxa, "
             "metadata fitted to the map, and a methods paragraph. Figures download as SVG or PNG. "
             "The page discloses every metadata column for the samples drawn and, if the table is "
-            "given, their counts of every feature."
+            "given, their counts of every feature. Its provenance holds the whole metadata file, "
+            "with the rows of other samples."
         ),
         examples={"plot_a_decomposition": _plot_a_decomposition},
         **signature(
@@ -138,6 +141,7 @@ def register(plugin: Plugin) -> None:
             "and is left out beyond 1,000 axes. "
             "The page discloses the leading features and nothing about single samples."
         ),
+        citations=[CITATIONS["gower1966"]],
         examples={
             "compare_on_bray_curtis": example(
                 "compare_methods", "table", "distance_matrix", "taxonomy"
@@ -153,6 +157,7 @@ def register(plugin: Plugin) -> None:
                 "correction",
                 "random_seed",
                 "threads",
+                **NAMED_METRIC,
             ),
         ),
     )

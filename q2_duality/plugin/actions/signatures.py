@@ -51,10 +51,10 @@ _PARAMETERS: Described = {
     ),
     "method": (
         Str % Choices(*METHODS),
-        "How the loadings (the arrows) are fitted; see Satten et al. 2017. The default suits most "
+        "How the loadings are fitted; see Satten et al. 2017. The default suits most "
         "studies, as it both describes the table and predicts the axes. Unconstrained regression "
         "overfits and favours rare features. Orthogonal regression is much slower, and is "
-        "limited to 1,000 axes.",
+        "limited to 1,000 axes. The page's arrows are fitted by least squares, whatever this is.",
     ),
     "transform": (
         Str % Choices("auto", *TRANSFORMS),
@@ -114,8 +114,8 @@ _PARAMETERS: Described = {
 RECOGNISING_TREE: Described = {
     "phylogeny": (
         Phylogeny[Rooted],
-        "If the distances are UniFrac, give their tree. The metric can then be recognised, and "
-        "each taxon gets its share of each axis.",
+        "If the distances are UniFrac, give their tree. Without it they cannot be split into "
+        "each taxon's share of each axis.",
     )
 }
 GIVEN_METRIC: Described = {
@@ -124,6 +124,14 @@ GIVEN_METRIC: Described = {
         "What your distances are. It is needed only if this table does not give them exactly, as "
         "when they were rarefied elsewhere. Each taxon then gets its share of each axis, and the "
         "methods name the metric. It is refused if the table contradicts it.",
+    )
+}
+# For those that give no shares.
+NAMED_METRIC: Described = {
+    "metric": (
+        GIVEN_METRIC["metric"][0],
+        "What your distances are, if this table does not give them exactly. It sets the transform, "
+        "and the methods name it. It is refused if the table contradicts it.",
     )
 }
 GIVEN_RAREFACTION: Described = {
@@ -150,7 +158,7 @@ FITTED_OUTPUTS: Described = {
     ),
     "loadings": (
         FeatureData[DualityLoadings],
-        "A row for each feature: its loadings, its share of each axis where that is known, its "
+        "A row for each feature: its loadings, arrow, share of each axis where that is known, "
         "rank and its correlations. It can be used as feature metadata. Together with the "
         "samples' coordinates, it can reveal which sample has a very rare feature.",
     ),

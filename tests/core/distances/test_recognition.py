@@ -3,13 +3,12 @@ import pandas as pd
 import pytest
 import skbio
 from rpca_peer import run_rpca
-from support import load_frame, load_table, load_tree, scipy_distances
+from scipy.spatial.distance import pdist, squareform
+from support import load_frame, load_table, load_tree, proportions, scipy_distances
 
 from q2_duality import average_distance, decompose, explain, nmds, pcoa
-from q2_duality.core.data.table import as_table
 from q2_duality.core.distances.metrics import METRICS
-from q2_duality.core.distances.recognition import recognise_distances
-from q2_duality.core.preparation.rarefaction import Rarefaction
+from q2_duality.reports.methods import describe_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
 
@@ -24,42 +23,84 @@ def measured(frame, tree, metric, depth=0):
     return average_distance(frame, metric, tree, sampling_depth=depth, iterations=1, random_seed=5)
 
 
-def recognised(frame, distances, **options):
-    return recognise_distances(as_table(frame.loc[list(distances.ids)]), distances.data, **options)
+def found(frame, distances, **options):
+    model = decompose(frame, distances, fitted_dimensions=3, **options)
+    metric = model.settings.get("recognised_metric")
+    assert ("axis_1_share" in model.loadings) == bool(metric)
+    return metric, model.settings["transform"]
+
+
+def methods(model):
+    return describe_model(model).context()["methods"]
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_every_metric_is_identified_and_gets_its_transform_even_if_rarefied(pictures, metric):
+def test_a_metric_is_named_only_on_an_exact_match_or_the_users_word(pictures, metric):
     frame, tree = pictures
-    found = recognised(frame, measured(frame, tree, metric), phylogeny=tree)
-    assert (found.measure.metric, found.transform.name) == (metric, METRICS[metric].transform)
+    known = metric, METRICS[metric].transform
+    assert found(frame, measured(frame, tree, metric), phylogeny=tree) == known
 
     rarefied = measured(frame, tree, metric, 1000)
-    stated = recognised(frame, rarefied, phylogeny=tree, rarefaction=Rarefaction(1000, 1, 5))
-    assert (stated.measure.metric, stated.measure.sampling_depth) == (metric, 1000)
-    # Rarefied counts are relative abundances, which the table's own counts are not.
-    expected = "relative-abundance" if metric == "euclidean" else METRICS[metric].transform
-    assert recognised(frame, rarefied, phylogeny=tree).transform.name == expected
+    stated = {"phylogeny": tree, "sampling_depth": 1000, "iterations": 1}
+    assert found(frame, rarefied, **stated, random_seed=5) == known
+    assert found(frame, rarefied, **stated) == (None, known[1])
+    assert found(frame, rarefied, **stated, metric=metric) == known
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "unweighted_unifrac"])
+def test_a_stated_metric_may_have_been_rarefied_to_a_depth_that_is_not_stated(pictures, metric):
+    frame, tree = pictures
+    rarefied, transform = measured(frame, tree, metric, 700), METRICS[metric].transform
+    assert found(frame, rarefied, phylogeny=tree) == (None, transform)
+    assert found(frame, rarefied, phylogeny=tree, metric=metric) == (metric, transform)
+
+
+@pytest.mark.parametrize("like", ["jaccard", "braycurtis", "hellinger"])
+def test_a_metric_that_resembles_ours_gets_its_transform_but_not_its_name(like):
+    frame = load_frame("throat")
+    P, bray = proportions(frame), pdist(proportions(frame), "braycurtis")
+    sorensen, ruzicka = pdist(P > 0, "dice"), 2 * bray / (1 + bray)
+    pairs = {"jaccard": sorensen, "braycurtis": ruzicka}.get(like, pdist(P, "jensenshannon"))
+    distances = skbio.DistanceMatrix(squareform(pairs), frame.index)
+    assert found(frame, distances) == (None, METRICS[like].transform)
+    assert METRICS[like].words + " distances" not in methods(decompose(frame, distances))
+    with pytest.raises(ValueError, match=f"`metric` is '{like}', but the distances differ"):
+        decompose(frame, distances, metric=like)
+
+
+def test_a_metric_is_refused_for_the_distances_of_another(pictures):
+    with pytest.raises(ValueError, match="exactly the table's Jaccard distances"):
+        decompose(pictures[0], measured(*pictures, "jaccard"), metric="weighted_unifrac")
 
 
 @pytest.mark.parametrize("metric", ["unweighted_unifrac", "weighted_unifrac"])
-def test_unifrac_without_its_tree_gets_its_transform_but_no_metric(pictures, metric):
-    frame, tree = pictures
-    found = recognised(frame, measured(frame, tree, metric, 1000))
-    assert (found.transform.name, found.measure) == (METRICS[metric].transform, None)
+def test_unifrac_without_its_tree_has_no_shares_and_only_the_name_it_is_given(pictures, metric):
+    distances = measured(*pictures, metric, 1000)
+    assert found(pictures[0], distances) == (None, METRICS[metric].transform)
+    model = decompose(pictures[0], distances, metric=metric, sampling_depth=1000, iterations=3)
+    assert METRICS[metric].words in methods(model) and "axis_1_share" not in model.loadings
+    assert "1,000 reads. The table was averaged over 3 rarefactions" in methods(model)
 
 
 def test_bray_curtis_of_raw_counts_gets_relative_abundance_but_no_metric(pictures):
-    found = recognised(pictures[0], scipy_distances(pictures[0], "braycurtis"))
-    assert (found.transform.name, found.measure) == ("relative-abundance", None)
-    assert "raw values" in found.reason
+    distances = scipy_distances(pictures[0], "braycurtis")
+    assert found(pictures[0], distances) == (None, "relative-abundance")
+    with pytest.raises(ValueError, match="between raw values"):
+        decompose(pictures[0], distances, metric="braycurtis")
 
 
-def test_order_and_unit_do_not_matter():
+def test_of_two_proportional_metrics_the_one_in_the_same_unit_is_named():
+    frame, tree = load_frame("throat"), load_tree("throat")  # every tip is as far from the root
+    for metric in ("weighted_unifrac", "weighted_normalized_unifrac"):
+        assert found(frame, measured(frame, tree, metric), phylogeny=tree)[0] == metric
+
+
+@pytest.mark.parametrize("metric", ["canberra", "braycurtis"])
+def test_order_and_unit_do_not_matter(metric):
     frame = load_frame("enterotype")
-    distances = scipy_distances(frame, "canberra")
+    distances = scipy_distances(proportions(frame), metric)
     other = skbio.DistanceMatrix(distances.data[::-1, ::-1] * 1e-7, distances.ids[::-1])
-    assert recognised(frame, distances).reason == recognised(frame.iloc[:, ::-1], other).reason
+    assert found(frame, distances) == found(frame.iloc[:, ::-1], other)
 
 
 def test_an_empty_sample_in_the_matrix_does_not_hide_the_metric(pictures):

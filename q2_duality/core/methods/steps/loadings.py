@@ -122,7 +122,8 @@ class Loadings:
             method=self.study.method,
             fitted_dimensions=len(self.solution.D),
             transform_reason=self.study.transform_reason,
-            recognised_metric=None if self.study.measure is None else self.study.measure.metric,
+            recognised_metric=self.study.metric,
+            metric_stated=self.study.stated if self.study.metric else None,
         )
 
     def ordination(
@@ -146,7 +147,7 @@ class Loadings:
             features = with_shares(features, shares.values[:, : self.reported])
             statistics = replace(statistics, share_error=shares.error)
         # New samples would need their own covariates removed, so such a model places none.
-        routes = None if settings.covariates else Deferred(self._table_reference)
+        routes = None if settings.covariates else Deferred(self.table_reference)
         proportions = self.axes.proportions
         record = Record(
             kind=kind,
@@ -169,7 +170,7 @@ class Loadings:
         )
         return Ordination(record)
 
-    def _table_reference(self) -> TableReference:
+    def table_reference(self) -> TableReference:
         study, Y, folds = self.study, self.coordinates, self.study.folds.labels
         C = calibrated(self.X, self.solution.V[:, : self.reported], Y)
         intercept = Y.mean(axis=0) - study.uncentred.column_means @ C

@@ -29,9 +29,11 @@ def nmds_with_loadings(nmds: Record, study: Study, notes: list[str]) -> Ordinati
         **{name: getattr(nmds.statistics, name) for name in _OF_THE_SEARCH},
     )
     warn_of_near_empty(statistics)
+    named = loadings.settings if study.metric else nmds.settings
     settings = replace(
         loadings.settings,
-        recognised_metric=loadings.settings.recognised_metric or nmds.settings.recognised_metric,
+        recognised_metric=named.recognised_metric,
+        metric_stated=named.metric_stated,
         restarts=nmds.settings.restarts,
         missing_above=nmds.settings.missing_above,
     )

@@ -13,9 +13,11 @@ from ...data.ids import require_samples
 from ...data.matrix import Square
 from ...data.phylogeny import PhylogenyLike
 from ...data.table import Table, TableLike, as_table
+from ...distances.candidates import Candidates
+from ...distances.identity import exact_measures, require_agreement
 from ...distances.measure import Measure
 from ...distances.metrics import METRICS
-from ...distances.recognition import Recognition, recognise_distances, recognise_map
+from ...distances.recognition import Choice, transform_for_distances, transform_for_map
 from ...duality.solutions import METHODS, MOST_REGRESSION_AXES, fits_every_axis
 from ...linalg.lowrank import SparseLowRank
 from ...preparation.preparation import Preparation
@@ -67,7 +69,9 @@ class Study:
     ----------
     table : the samples that are analysed, before their transform
     reported, fitted : the most axes to report and to fit
-    measure : the metric of the user's own distances, if it was recognised beyond doubt
+    metric : that of the distances, if it is known and not merely guessed
+    measure : what computes it; None also for a UniFrac whose tree was not given
+    stated : whether only the user's word names it, as the table does not give those very distances
     """
 
     table: Table
@@ -77,7 +81,9 @@ class Study:
     method: str
     reported: int
     fitted: int
+    metric: str | None = None
     measure: Measure | None = None
+    stated: bool = False
 
     @classmethod
     def of(
@@ -112,14 +118,8 @@ class Study:
 
 def study_of_metric(table: Table, sampling: Sampling, options: Options, measure: Measure) -> Study:
     """For a table whose distances are to be measured here."""
-    transform, reason = options.transform, ASKED_FOR
-    if options.chosen is None:
-        metric = METRICS[measure.metric]
-        transform = metric.transform
-        compared = Transform(transform).rule.words
-        reason = f"The {metric.words} distances compare {compared}, so the loadings do too."
-    study = Study.of(table, sampling, options, transform=transform, reason=reason)
-    return replace(study, measure=measure)
+    study = _with_transform(table, sampling, options, _suiting(measure.metric, options.pseudocount))
+    return replace(study, metric=measure.metric, measure=measure)
 
 
 def study_of_distances(
@@ -148,14 +148,25 @@ def study_of_square(
     if not isinstance(dropped, Mapping):
         dropped = dict.fromkeys(dropped, "a missing value in the metadata")
     sampling = sampling.dropping(dropped)
-    found = recognise_distances(
-        counts,
-        square.values,
-        phylogeny=options.phylogeny,
-        rarefaction=sampling.rarefaction,
-        pseudocount=options.pseudocount,
-    )
-    return _recognised(counts, sampling, options, found)
+    tried = Candidates(counts, options.phylogeny, sampling.rarefaction, options.pseudocount)
+    exact = exact_measures(square.values, tried)
+    if (metric := options.metric or next((each.metric for each in exact), None)) is None:
+        guess = None if options.chosen else transform_for_distances(square.values, tried)
+        return _with_transform(counts, sampling, options, guess)
+    measure, stated = tried.measures.get(metric), all(each.metric != metric for each in exact)
+    if stated:
+        _require_measurable(metric, counts, sampling, options)
+        require_agreement(metric, square.values, tried, exact)
+    suiting = _suiting(metric, measure.pseudocount if measure else None)
+    study = _with_transform(counts, sampling, options, suiting)
+    return replace(study, metric=metric, measure=measure, stated=stated)
+
+
+def _require_measurable(metric: str, table: Table, sampling: Sampling, options: Options) -> None:
+    transform = Transform.for_table(METRICS[metric].transform, table, options.pseudocount)
+    sampling.rarefaction.check_transform(transform)
+    if not transform.rule.raw:
+        table.require_abundances()
 
 
 def study_of_map(
@@ -163,12 +174,14 @@ def study_of_map(
 ) -> Study:
     """For a table and the user's own ordination."""
     counts, sampling = _matched(table, ids, "ordination", options)
-    if options.chosen is not None:
-        return Study.of(counts, sampling, options, transform=options.transform, reason=ASKED_FOR)
-    found = recognise_map(
-        counts, coordinates, orthogonal=orthogonal, pseudocount=options.pseudocount
-    )
-    return _recognised(counts, sampling, options, found)
+    if metric := options.metric:  # of a matrix with gaps, which cannot be checked
+        study = _with_transform(counts, sampling, options, _suiting(metric, options.pseudocount))
+        return replace(study, metric=metric, stated=True)
+    guess = None
+    if options.chosen is None:
+        tried = Candidates(counts, pseudocount=options.pseudocount)
+        guess = transform_for_map(coordinates, tried, orthogonal=orthogonal)
+    return _with_transform(counts, sampling, options, guess)
 
 
 def _matched(
@@ -184,14 +197,21 @@ def _matched(
     return counts, sampling
 
 
-def _recognised(table: Table, sampling: Sampling, options: Options, found: Recognition) -> Study:
-    """The one place where 'auto' is settled for distances that do not name their metric."""
-    transform, reason = options.transform, ASKED_FOR
-    if options.chosen is None:
-        transform, reason = found.transform.name, found.reason
-        options = replace(options, pseudocount=found.transform.pseudocount)
-    study = Study.of(table, sampling, options, transform=transform, reason=reason)
-    return replace(study, measure=found.measure)
+def _suiting(metric: str, pseudocount: float | None) -> Choice:
+    transform = Transform(METRICS[metric].transform, pseudocount)
+    compared = f"The {METRICS[metric].words} distances compare {transform.rule.words}"
+    return Choice(transform, f"{compared}, so the loadings do too.")
+
+
+def _with_transform(
+    table: Table, sampling: Sampling, options: Options, automatic: Choice | None
+) -> Study:
+    """The one place where 'auto' is settled."""
+    if options.chosen is not None or automatic is None:
+        return Study.of(table, sampling, options, transform=options.transform, reason=ASKED_FOR)
+    transform, reason = automatic
+    options = replace(options, pseudocount=transform.pseudocount)
+    return Study.of(table, sampling, options, transform=transform.name, reason=reason)
 
 
 def varying(uncentred: SparseLowRank, transform: Transform) -> SparseLowRank:
