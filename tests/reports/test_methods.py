@@ -55,7 +55,7 @@ def test_intervals_give_their_replicates_and_what_was_resampled(study, distances
         ("dca", {"segments": 20, "rescale": False}, "20 segments, without nonlinear rescaling"),
         ("dca", {"detrending": "polynomials", "degree": 3}, "polynomials of degree 3"),
         ("pca", {"transform": "hellinger", "standardize": True}, "scaled to unit variance"),
-        ("pca", {"transform": "hellinger", "min_depth": 20}, "20 reads were left out (n = 1)"),
+        ("pca", {"transform": "hellinger", "min_depth": 20}, "fewer than 20 reads (n = 1)"),
         (
             "ordinate",
             {"metric": "jaccard", "sampling_depth": 20, "iterations": 3, "random_seed": 7},

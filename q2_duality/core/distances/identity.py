@@ -12,7 +12,7 @@ from .metrics import METRICS
 
 # Every metric is tried on this few samples first, as each costs all the stated rarefactions.
 _AT_A_GLANCE = 6
-_DRAWS, _HALVINGS = 5, 5
+_DRAWS = 5
 # What another program's conventions, or dropping the rarest features, may do to a distance.
 _LATITUDE = 0.01
 _LEAVE_OUT = "Correct `metric`, or leave it out."
@@ -74,7 +74,7 @@ def _gaps(given: np.ndarray, measure: Measure, tried: Candidates) -> Iterator[tu
     if not measure.sampling_depth:
         yield _size(given - mean_distances(geometry, [few])), latitude
         rarefiable = tried.table.holds_reads and measure.pseudocount != 0
-        depths = [int(few.totals.min()) >> k for k in range(_HALVINGS)] * rarefiable
+        depths = [int(few.totals.min()) // k for k in (1, 2, 4)] * rarefiable
         depths = [depth for depth in depths if depth >= LEAST_DEPTH]
     for depth in depths:
         drawn = Rarefaction(depth, _DRAWS).tables(few, range(_DRAWS))

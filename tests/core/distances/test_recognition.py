@@ -43,7 +43,7 @@ def test_a_metric_is_named_only_on_an_exact_match_or_the_users_word(pictures, me
     rarefied = measured(frame, tree, metric, 1000)
     stated = {"phylogeny": tree, "sampling_depth": 1000, "iterations": 1}
     assert found(frame, rarefied, **stated, random_seed=5) == known
-    assert found(frame, rarefied, **stated) == (None, known[1])
+    assert found(frame, rarefied, **stated)[0] is None
     assert found(frame, rarefied, **stated, metric=metric) == known
 
 

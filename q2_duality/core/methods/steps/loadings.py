@@ -181,7 +181,7 @@ class Loadings:
             "loadings": LinearRoute(coefficients=C, intercept=intercept, held_out=self.held_out),
         }
         return table_reference(
-            study.table, study.uncentred, coordinates=Y, routes=routes, folds=folds
+            study.table, study.uncentred, coordinates=Y, routes=routes, folds=study.folds
         )
 
 

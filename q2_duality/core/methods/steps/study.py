@@ -72,6 +72,7 @@ class Study:
     metric : that of the distances, if it is known and not merely guessed
     measure : what computes it; None also for a UniFrac whose tree was not given
     stated : whether only the user's word names it, as the table does not give those very distances
+    features : what the distances are of, if `table` is its sums by taxon
     """
 
     table: Table
@@ -84,6 +85,7 @@ class Study:
     metric: str | None = None
     measure: Measure | None = None
     stated: bool = False
+    features: Table | None = None
 
     @classmethod
     def of(
@@ -104,6 +106,18 @@ class Study:
             method=options.method,
             reported=int(options.number_of_dimensions),
             fitted=fitted,
+        )
+
+    def collapsed(self, taxa: Table, options: Options, *, transform: str, reason: str) -> "Study":
+        """The same samples and distances, with the table summed into `taxa`."""
+        chosen = Transform.for_table(transform, taxa, options.pseudocount)
+        return replace(
+            self,
+            table=taxa,
+            features=self.table,
+            preparation=Preparation.of(taxa, self.preparation.sampling, chosen),
+            transform_reason=reason,
+            fitted=_axes_to_fit(taxa, options),
         )
 
     @cached_property
