@@ -57,6 +57,11 @@ class Branches:
     parents: np.ndarray
     lengths: np.ndarray
 
+    @property
+    def is_star(self) -> bool:
+        """Whether each feature has a branch of its own, and there are no others."""
+        return bool(self.parents.max() < 0 <= self.tips.min())
+
     @classmethod
     def star(cls, features: int) -> "Branches":
         """The tree on which UniFrac is Bray-Curtis or Jaccard."""

@@ -190,7 +190,7 @@ class BranchGeometry(Geometry):
     def rates(self, samples: Embedded, lanes: Embedded) -> np.ndarray | float:
         if not self.normalized:
             return 1.0
-        sums = samples.sums[:, :1] + lanes.sums[:, 0]
+        sums = (samples.sums[:, :1] + lanes.sums[:, 0]) * samples.unit
         if self.weighted:
             return ratio(np.float64(1), sums)
         return ratio(2 - self._distances(samples, lanes), sums)
@@ -225,7 +225,7 @@ class GeneralizedGeometry(BranchGeometry):
 
     def rates(self, samples: Embedded, lanes: Embedded) -> np.ndarray | float:
         wholes = self._terms(samples, lanes)[:, LANES : LANES + len(lanes)] + lanes.sums[:, 0]
-        return ratio(np.float64(1), wholes)
+        return ratio(np.float64(1 / samples.unit), wholes)
 
     def _terms(self, samples: Embedded, lanes: Embedded) -> np.ndarray:
         terms = np.empty((len(samples), 2 * LANES))

@@ -28,6 +28,8 @@ PRODUCT, EXCESS, UNSHARED, TEMPERED = range(4)
 
 # A squared distance under this share of the squared norms has lost digits to cancellation.
 _CANCELLED = 1e-4
+# Rows that are finished together, so that they can be added down the columns of the total.
+_RUN = 64
 
 
 @compiled
@@ -245,16 +247,20 @@ def finish_absolute(
     Neither term exceeds twice the result, and the sums carry their rounding errors, so nothing
     cancels however alike the samples are.
     """
-    for lane in range(len(lane_sums)):
-        b, b_error = lane_sums[lane, 0], lane_sums[lane, 1]
-        for row in range(len(excess)):
-            a, a_error = sums[row, 0], sums[row, 1]
-            distance = abs(2.0 * excess[row, lane] - ((a - b) + (a_error - b_error)))
-            if normalized:
-                distance = _fraction(distance, a + b if weighted else (a + b + distance) / 2)
-            else:
-                distance *= unit
-            total[row, lane] += distance
+    lanes = len(lane_sums)
+    b, b_error, distances = lane_sums[:, 0].copy(), lane_sums[:, 1].copy(), np.empty((_RUN, LANES))
+    for first in range(0, len(excess), _RUN):
+        rows = min(_RUN, len(excess) - first)
+        for row in range(rows):
+            a, a_error = sums[first + row, 0], sums[first + row, 1]
+            own, out = excess[first + row], distances[row]
+            for lane in range(lanes):
+                gap = abs(2.0 * own[lane] - ((a - b[lane]) + (a_error - b_error[lane])))
+                whole = a + b[lane] if weighted else (a + b[lane] + gap) / 2
+                out[lane] = _fraction(gap, whole) if normalized else gap * unit
+        for lane in range(lanes):
+            for row in range(rows):
+                total[first + row, lane] += distances[row, lane]
 
 
 @compiled
@@ -270,7 +276,7 @@ def finish_tempered(
             total[row, lane] += _fraction(difference, terms[row, LANES + lane] + b)
 
 
-@compiled
+@compiled(inline="always")
 def _fraction(difference: float, whole: float) -> float:
     """Samples that share nothing must tie at 1."""
     fraction = difference / whole if difference > 0 else 0.0

@@ -1,7 +1,7 @@
 """A metric with its settings, checked once and then applied to any samples."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Strips = list[tuple[int, np.ndarray]]
 
+# Up to this many samples, work on their pairs is quick and small enough in double precision.
+MOST_IN_DOUBLE = 2000
 # Distances summed at a time in double precision, on their way to a single-precision triangle.
 BAND_ENTRIES = 2**26
 # Up to this many samples, and cells of the table, each thread takes whole rarefactions.
@@ -75,23 +77,38 @@ class Measure(Rarefaction):
             geometry=geometry,
         )
 
-    def within(self, table: Table, dtype: type = np.float64) -> Triangle:
-        """The mean distances among the samples, computed in double precision whatever `dtype`."""
-        return self.share(table, range(self.iterations), dtype)
+    def precision(self, table: Table) -> type:
+        """The `dtype` that suits the distances of a fit."""
+        # Some metrics take the table's or the tree's unit, whose squares 32 bits may not hold.
+        single = len(table.samples) > MOST_IN_DOUBLE and 1e-9 < self.geometry.scale(table) < 1e9
+        return np.float32 if single else np.float64
 
-    def share(self, table: Table, iterations: range, dtype: type = np.float64) -> Triangle:
+    def needed_for(self, table: Table) -> "Measure":
+        """With a single iteration, if all would be the same."""
+        return self if self.changes(table) else replace(self, iterations=1)
+
+    def within(self, table: Table, dtype: type = np.float64) -> Triangle:
+        """The mean distances among the samples; in single precision they come much sooner."""
+        return self.part(table, range(self.iterations), dtype)
+
+    def part(self, table: Table, iterations: range, dtype: type = np.float64) -> Triangle:
         """What those iterations add to the mean distances among the samples."""
+        if self.iterations > 1 and not self.changes(table):
+            triangle = self.needed_for(table).within(table, dtype)
+            triangle.values *= len(iterations) / self.iterations
+            return triangle
         size = len(table.samples)
         require_memory(
             Triangle.length(size) * np.dtype(dtype).itemsize,
             f"Holding the distances among {counted(size, 'sample')}",
             "Use fewer samples, or `ordinate` with `landmarks`.",
         )
-        if dtype != np.float64:
+        single = dtype != np.float64
+        if single:
             _require_single_range(self.geometry.scale(table))
         triangle = Triangle.zeros(size, dtype)
-        if dtype == np.float64 or len(iterations) == 1:
-            self._average(table, iterations, triangle.strips)
+        if not single or len(iterations) == 1:
+            self._average(table, iterations, triangle.strips, single)
             return triangle
         # A running sum in single precision would drift, so each band is finished in double.
         bands = groupby(triangle.strips, lambda item: Triangle.length(item[0]) // BAND_ENTRIES)
@@ -101,6 +118,9 @@ class Measure(Rarefaction):
 
     def blocks(self, table: Table, anchors: Table) -> Iterator[tuple[slice, np.ndarray]]:
         """The mean distances to the anchors, as (rows, their distances), a few rows at a time."""
+        if self.iterations > 1 and not self.changes(table) and not self.changes(anchors):
+            yield from self.needed_for(table).blocks(table, anchors)
+            return
         n, m = len(table.samples), len(anchors.samples)
         height = min(max(BLOCK_ENTRIES // m, STRIP_ROWS), BLOCK_ROWS)
         iterations = range(self.iterations)
@@ -124,11 +144,11 @@ class Measure(Rarefaction):
 
     def _average_band(self, table: Table, iterations: range, band: Strips) -> None:
         sums = _zeros_like(band)
-        self._average(table.take(slice(band[-1][1].shape[1])), iterations, sums)
+        self._average(table.take(slice(band[-1][1].shape[1])), iterations, sums, single=True)
         for (_, strip), (_, total) in zip(band, sums):
             strip[:] = total
 
-    def _average(self, table: Table, iterations: range, strips: Strips) -> None:
+    def _average(self, table: Table, iterations: range, strips: Strips, single: bool) -> None:
         samples, features = table.values.shape
         if len(iterations) > 1 and samples <= FEW_SAMPLES and samples * features <= FEW_CELLS:
             for part in self._side_by_side(table, iterations, strips):
@@ -136,7 +156,7 @@ class Measure(Rarefaction):
                     strip += distances
         else:
             for rarefied in self.tables(table, _shown(iterations, "Averaging distances")):
-                self._add(rarefied, strips)
+                self._add(rarefied, strips, single)
         for start, strip in strips:
             # d(a, b) and d(b, a) can differ in the last place.
             lower = np.tril(strip[:, start:], -1)
@@ -154,9 +174,11 @@ class Measure(Rarefaction):
                     iterations[done : done + batch],
                 )
 
-    def _add(self, table: Table, strips: Strips) -> Strips:
+    def _add(self, table: Table, strips: Strips, single: bool = False) -> Strips:
+        samples = self.geometry.embed(table)
+        samples = self.geometry.narrowed(samples) if single else samples
         # The longest first, so that the threads finish together.
-        parallel_map(partial(self._add_strip, self.geometry.embed(table)), strips[::-1])
+        parallel_map(partial(self._add_strip, samples), strips[::-1])
         return strips
 
     def _add_strip(self, samples: "Embedded", item: tuple[int, np.ndarray]) -> None:

@@ -53,10 +53,10 @@ def _generalized(_: Transform, branches: Branches) -> "Geometry":
 _unifrac = partial(Metric, needs_tree=True)
 
 METRICS = {
-    "braycurtis": Metric("Bray-Curtis", "relative-abundance", _absolute),
-    "jaccard": Metric("Jaccard", "presence-absence", _absolute),
+    "braycurtis": Metric("Bray-Curtis", "relative-abundance", _absolute, citation="bray1957"),
+    "jaccard": Metric("Jaccard", "presence-absence", _absolute, citation="jaccard1912"),
     "euclidean": Metric("Euclidean", "none", _euclidean),
-    "aitchison": Metric("Aitchison", "clr", _euclidean),
+    "aitchison": Metric("Aitchison", "clr", _euclidean, citation="aitchison1992"),
     "unweighted_unifrac": _unifrac(
         "unweighted UniFrac", "presence-absence", _absolute, citation="lozupone2005"
     ),
@@ -72,5 +72,5 @@ METRICS = {
     "generalized_unifrac": _unifrac(
         "generalized UniFrac (α = 0.5)", "hellinger", _generalized, citation="chen2012"
     ),
-    "hellinger": Metric("Hellinger", "hellinger", _euclidean),
+    "hellinger": Metric("Hellinger", "hellinger", _euclidean, citation="legendre2001"),
 }

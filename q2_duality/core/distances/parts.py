@@ -38,7 +38,7 @@ def compute_share(
     iterations, samples = range(start, stop), list(table.samples)
     job = repr((measure, samples, table.checksums().tolist(), phylogeny))
     digest = hashlib.sha256(job.encode()).hexdigest()
-    return Share(digest, samples, iterations, measure.iterations, measure.share(table, iterations))
+    return Share(digest, samples, iterations, measure.iterations, measure.part(table, iterations))
 
 
 def merge_shares(shares: Iterable[Share]) -> tuple[list[str], Triangle]:

@@ -32,8 +32,14 @@ class Rarefaction:
         """Those rarefactions. Each stores the same entries as `table`, some of them now 0."""
         return map(self._rarefier(table), iterations)
 
-    def _rarefier(self, table: Table) -> Callable[[int], Table]:
+    def changes(self, table: Table) -> bool:
+        """Whether there is anything to draw: not if every sample has just the reads asked for."""
         if not self.sampling_depth:
+            return False
+        return not (table.holds_counts and (table.depths == self.sampling_depth).all())
+
+    def _rarefier(self, table: Table) -> Callable[[int], Table]:
+        if not self.changes(table):
             return lambda iteration: table
         require_counts(table)
         if (shallow := table.depths < self.sampling_depth).any():
@@ -51,6 +57,8 @@ class Rarefaction:
         if not self.sampling_depth or transform.rule.shares:
             return transform(table)
         self.check_transform(transform)
+        if not self.changes(table):
+            return transform(table)
         total = np.zeros(table.values.nnz)
         for rarefied in self.tables(table, progress(range(self.iterations), "Rarefying the table")):
             total += transform.entries(rarefied)

@@ -8,7 +8,6 @@ from qiime2.plugin import Int, List, Plugin, Range
 from qiime2.sdk.usage import Usage
 
 from ...core.data.table import Table
-from ...core.distances.metrics import METRICS
 from ...core.distances.parts import compute_share, merge_shares
 from ...core.methods.steps.measuring import ready_to_measure
 from ...core.support.messages import taking_notes
@@ -22,7 +21,7 @@ from ..formats.distance_part import (
 )
 from ..formats.views import matrix_path, read_phylogeny
 from ..releases import INTERNAL
-from .signatures import CITATIONS, inputs, parameters, signature
+from .signatures import METRIC_CITATIONS, inputs, parameters, signature
 
 SHARE, MERGE = f"{INTERNAL}share_of_distance", f"{INTERNAL}merge_distance"
 
@@ -40,9 +39,6 @@ _NUM_PARTITIONS = (
     "Split the rarefactions into this many parts, which `--parallel` can send to other processes "
     "or cluster nodes. The result is the same. On one machine, leave it at 1: threads do the work.",
 )
-_CITATIONS = [
-    CITATIONS[key] for key in sorted({m.citation for m in METRICS.values() if m.citation})
-]
 _OUTPUTS = {
     "distance_matrix": (
         DistanceMatrix,
@@ -156,7 +152,7 @@ def register(plugin: Plugin) -> None:
             "Bray-Curtis compares relative abundances. If you only want the ordination, `ordinate` "
             "is quicker, as it writes no matrix."
         ),
-        citations=_CITATIONS,
+        citations=METRIC_CITATIONS,
         examples={
             "rarefied_unifrac": example(
                 "average_distance", "table", "phylogeny", **rarefied_unifrac
@@ -173,7 +169,7 @@ def register(plugin: Plugin) -> None:
         function=_share_of_distance,
         name="Internal step of average-distance: one part",
         description="Sums one part of the rarefactions. `average-distance` runs it for you.",
-        citations=_CITATIONS,
+        citations=METRIC_CITATIONS,
         examples={
             "first_of_two_parts": example(
                 SHARE, "table", "phylogeny", num_partitions=2, **rarefied_unifrac

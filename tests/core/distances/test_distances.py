@@ -195,15 +195,44 @@ def test_other_samples_and_features_do_not_matter(study, metric):
 
 
 @pytest.mark.parametrize("depth", [0, 400])
-def test_single_precision_is_only_the_storage(larger, depth, monkeypatch):
+@pytest.mark.parametrize("metric", METRICS)
+def test_single_precision_keeps_its_digits(larger, metric, depth, monkeypatch):
     monkeypatch.setattr(measure, "BAND_ENTRIES", 5000)
     table = as_table(larger.table)
     ruler = Measure.for_table(
-        table, "weighted_unifrac", larger.phylogeny, Rarefaction(depth, 20 if depth else 1)
+        table, metric, larger.phylogeny, Rarefaction(depth, 5 if depth else 1)
     )
     single = ruler.within(table, np.float32).values
     assert single.dtype == np.float32
-    assert np.array_equal(single, ruler.within(table).values.astype(np.float32))
+    np.testing.assert_allclose(single, ruler.within(table).values, rtol=3e-7)
+
+
+def test_single_precision_does_not_drift_over_many_equal_values():
+    counts = np.ones((3, 40_000))
+    counts[0, :10_000] = counts[1, 10_000:20_000] = 0
+    table = as_table(pd.DataFrame(counts))
+    single = Measure.for_table(table, "braycurtis").within(table, np.float32).to_square()
+    assert_close(squareform(single), [1 / 3, 1 / 4, 1 / 4], 1e-5)
+
+
+@pytest.mark.parametrize("metric", UNIFRACS)
+def test_single_precision_keeps_short_branches_beside_a_very_long_one(metric):
+    tree = skbio.TreeNode.read(["((a:0.1,b:0.3):0.7,c:0.2,d:1e9);"])
+    table = as_table(pd.DataFrame([[1, 2, 0, 0], [3, 0, 1, 0], [0, 0, 1, 1]], columns=list("abcd")))
+    ruler = Measure.for_table(table, metric, tree)
+    np.testing.assert_allclose(ruler.within(table, np.float32).values, ruler.within(table).values)
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "aitchison"])
+def test_samples_that_have_just_the_depth_are_measured_once(metric, monkeypatch):
+    counts = np.random.default_rng(0).multinomial(60, np.full(30, 1 / 30), 12)
+    table = as_table(pd.DataFrame(counts))
+    expected = average_distance(table, metric, sampling_depth=0).data
+    monkeypatch.delattr(Rarefaction, "_draw")
+    ruler = Measure.for_table(table, metric, None, Rarefaction(60, 10**9))
+    assert_close(ruler.within(table).to_square(), expected, 1e-14)
+    assert_close(ruler.part(table, range(10**8)).to_square(), expected / 10, 1e-14)
+    assert_close(between(ruler, table, table), expected, 1e-14)
 
 
 def test_large_tables_share_out_the_work_differently_to_the_same_end(larger, monkeypatch):

@@ -154,6 +154,40 @@ def test_a_large_study_gets_estimates_with_their_error(landmarks, monkeypatch):
 
 
 @pytest.mark.parametrize("metric", ["braycurtis", "aitchison", "unweighted_unifrac"])
+@pytest.mark.parametrize("correction", ["none", "sqrt"])
+def test_some_of_the_rarefactions_give_estimates_with_their_error(metric, correction, monkeypatch):
+    settings = {"sampling_depth": 20, "iterations": 60, "correction": correction}
+    exact = ordinate(metric, **settings)
+    assert "share_error" not in exact.statistics
+    monkeypatch.setattr(module, "_CHEAP", 0)
+    rough = ordinate(metric, **settings)
+    miss = (rough.loadings - exact.loadings)[SHARES].abs().to_numpy().max()
+    assert rough.statistics["share_error"] / 4 < miss < 3 * rough.statistics["share_error"]
+    assert_close(rough.loadings[SHARES].sum(), np.ones(3))
+    assert_close(rough.samples, exact.samples)
+
+
+def test_rarefying_to_the_depth_that_all_have_changes_nothing(monkeypatch):
+    counts = pd.DataFrame(np.random.default_rng(0).multinomial(40, [1 / 24] * 24, 30))
+    monkeypatch.setattr(module, "_CHEAP", 0)
+    monkeypatch.delattr(Rarefaction, "_draw")
+    rarefied, plain = (ordinate("jaccard", counts, sampling_depth=depth) for depth in (40, 0))
+    assert "share_error" not in rarefied.statistics
+    assert_close(rarefied.loadings, plain.loadings)
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "generalized_unifrac", "unweighted_unifrac"])
+@pytest.mark.parametrize("unit", [1, 1e-50])
+def test_single_precision_gives_the_same_shares_in_any_unit(metric, unit, monkeypatch):
+    monkeypatch.setattr(pair_sums, "MOST_IN_DOUBLE", 0)
+    tree = TREE.copy()
+    for node in tree.preorder(include_self=False):
+        node.length *= unit
+    model = duality.ordinate(COUNTS, metric, tree, sampling_depth=0)
+    assert_close(model.loadings[SHARES], brute_force(model, [COUNTS.values], metric), 1e-5)
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "aitchison", "unweighted_unifrac"])
 def test_a_recognised_matrix_gets_the_same_shares_in_any_unit(metric):
     rarefied = {"phylogeny": TREE, "sampling_depth": 20, "iterations": 3}
     distances = 7 * duality.average_distance(COUNTS, metric, **rarefied).to_data_frame()
