@@ -131,4 +131,7 @@ if __name__ == "__main__":
         hits, identified = np.sum(results, axis=0)
         report(case, f"{hits} of {len(results)} right, {identified} named")
     for (case, true), accepted in sorted(ACCEPTED.items()):
-        report(f"{case}: {'true' if true else 'false'} `metric`", f"{sum(accepted)} of {len(accepted)} accepted")
+        report(
+            f"{case}: {'true' if true else 'false'} `metric`",
+            f"{sum(accepted)} of {len(accepted)} accepted",
+        )

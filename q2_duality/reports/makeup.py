@@ -1,9 +1,10 @@
 """The section that says which taxa the axes are made of."""
 
+from ..core.data.lineage_parts import ORGANELLES
 from ..core.data.taxonomy import FEATURE, Taxonomy
 from ..core.model.ordination import Ordination
-from ..core.summaries.makeup import LEADING, Ends, Key, Makeup, Part, ends, leading_organelles
-from ..core.summaries.taxa import TaxonLoadings, taxon_loadings
+from ..core.summaries.makeup import LEADING, Ends, Key, Makeup, Part, ends, leading_foreigners
+from ..core.summaries.taxa import TaxonLoadings, opening_level, taxon_loadings
 from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D
 from ..core.support.messages import joined
 from .page import Payload
@@ -13,7 +14,12 @@ from .sections import Inputs, Section
 _DIFFUSE = 0.3
 # The scripts put in the words for the ends of an axis, which depend on how it is drawn.
 _LOW, _HIGH = {"end": 0}, {"end": 1}
-_ORGANELLES = {"Chloroplast": "Chloroplasts", "Mitochondria": "Mitochondria"}
+_FOREIGN = {
+    "Chloroplast": "Chloroplasts",
+    "Mitochondria": "Mitochondria",
+    "Animal DNA": "Reads of humans or other animals",
+    "Plant DNA": "Reads of plants",
+}
 
 Words = list[str | dict[str, int]]
 
@@ -23,12 +29,13 @@ def section(inputs: Inputs) -> Section | None:
     if taxonomy is None:
         return None
     summary = taxon_loadings(model, taxonomy.at())
-    cautions = (*taxonomy.notes, *_organelle_cautions(summary))
+    cautions = (*_foreign_cautions(summary, taxonomy), *taxonomy.notes)
     if summary.shares is None:
         return Section(
             "makeup", "makeup.html", context=_context(model, taxonomy, False), cautions=cautions
         )
-    makeup, taxa = Makeup(model, taxonomy), dict[Key, Payload]()
+    makeup = Makeup(model, taxonomy, opening_level(model, taxonomy, inputs.table))
+    taxa = dict[Key, Payload]()
     axes = [
         _axis(makeup, axis, taxa) for axis in range(min(model.record.samples.shape[1], AXES_IN_2D))
     ]
@@ -127,16 +134,18 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.0095 else f"{100 * share:.1g}%"
 
 
-def _organelle_cautions(summary: TaxonLoadings) -> tuple[str, ...]:
+def _foreign_cautions(summary: TaxonLoadings, taxonomy: Taxonomy) -> tuple[str, ...]:
+    if not (found := leading_foreigners(summary, taxonomy.foreign)):
+        return ()
     findings = []
-    for organelle, axis in leading_organelles(summary).items():
-        role = "are among the leading taxa"
-        if summary.shares is not None:
-            share = summary.shares[summary.taxa.organelles == organelle, axis].sum()
-            role = f"make {_percent(share)}"
-        findings.append(f"{_ORGANELLES[organelle]} {role} of axis {axis + 1}.")
+    for kind, (axis, share) in sorted(found.items(), key=lambda item: item[1][0]):
+        role = "are among the leading taxa" if summary.shares is None else f"make {_percent(share)}"
+        findings.append(f"{_FOREIGN[kind]} {role} of axis {axis + 1}.")
+    excluded = "--p-exclude mitochondria,chloroplast"
+    if found.keys() - set(ORGANELLES):
+        excluded = "--p-exclude"
     advice = (
-        "Such DNA comes from a host, its food or algae. Unless you study it, remove it with "
-        "`qiime taxa filter-table --p-exclude mitochondria,chloroplast` and analyse again."
+        "Such DNA comes from a host, its food or its surroundings. Unless you study it, remove it "
+        f"with `qiime taxa filter-table {excluded}` and analyse again."
     )
-    return (" ".join([*findings, advice]),) if findings else ()
+    return (" ".join([*findings, advice]),)

@@ -14,8 +14,8 @@ from scipy import sparse
 from ..linalg.lowrank import SparseLowRank
 from ..support.messages import listed, warn
 from .ids import as_ids
+from .lineage_parts import ORGANELLES
 from .lineages import (
-    ORGANELLES,
     USUAL_RANKS,
     Lineage,
     are_lineages,
@@ -32,6 +32,13 @@ TaxonomyLike: TypeAlias = pd.Series | pd.DataFrame
 _HASH = re.compile(r"[0-9a-f-]{20,}", re.IGNORECASE)
 _SEQUENCE = re.compile(r"[ACGTUNRYKMSWBDHV]{20,}", re.IGNORECASE)
 _ALONE, _AFTER_NAME = 12, 6  # letters kept of a hash or a sequence
+_HOSTS = {
+    "Animal DNA": re.compile(
+        r"(?<![a-z])(Metazoa|Animalia|Chordata|Vertebrata|Mammalia|Arthropoda|Homo[ _]sapiens"
+        r"|Mus[ _]musculus)(?![a-z])"
+    ),
+    "Plant DNA": re.compile(r"(?<![a-z])(Viridiplantae|Streptophyta|Embryophyta)(?![a-z])"),
+}
 _SYNONYMS = {"domain": "kingdom", "kingdom": "domain"}
 
 
@@ -45,7 +52,6 @@ class Taxa:
     names : (t,) unique names
     ids : (t,) as a collapsed table has them: lineages with prefixes, or the features' own ids
     lineages : (t,) each taxon's lineage, in words
-    organelles : (t,) 'Chloroplast', 'Mitochondria' or a blank
     features : (p,) feature ids
     members : (p,) each feature's taxon, as a position in `names`
     """
@@ -54,7 +60,6 @@ class Taxa:
     names: pd.Index
     ids: pd.Index
     lineages: np.ndarray
-    organelles: np.ndarray
     features: pd.Index
     members: np.ndarray
 
@@ -94,18 +99,22 @@ class Taxonomy:
     ----------
     features : (p,) feature ids
     written : each feature's lineage as it was given; blank if it has none
-    levels : the ranks that have names, from the top, and then 'feature'
+    levels : the ranks that have names, from the top, and then 'feature' unless the rows were
+        `summed` to a rank
     notes : what its reader must know
     """
 
-    def __init__(self, features: pd.Index, taxonomy: TaxonomyLike | None = None) -> None:
+    def __init__(
+        self, features: pd.Index, taxonomy: TaxonomyLike | None = None, *, summed: bool = False
+    ) -> None:
         self.features = features
         self.written, self.notes = _written(features, taxonomy)
         self._kinds, texts = pd.factorize(self.written, sort=True)
         self._lineages, self._ranks = read_lineages(texts)
         named = {place for lineage in self._lineages for place, _ in lineage}
         self._places = {rank: place for place, rank in self._ranks.items() if place in named}
-        self.levels = (*self._places, FEATURE)
+        self._summed = summed and bool(self._places)
+        self.levels = (*self._places, *[FEATURE] * (not self._summed))
 
     def with_warnings(self) -> "Taxonomy":
         """Itself, after warning of its `notes`, for a result that has no room for them."""
@@ -119,9 +128,11 @@ class Taxonomy:
         Unset, it is genus; without genera, the lowest rank at which most features have a name.
         """
         if level is None:
-            return "genus" if "genus" in self.levels else self._lowest_well_named()
+            return "genus" if "genus" in self.levels else self.opening()
         numbers = {str(number): rank for number, rank in enumerate(self._ranks.values(), 1)}
         asked = str(level).strip().lower()
+        if asked == FEATURE:
+            return self.levels[-1]
         for name in (asked, numbers.get(asked.removeprefix("level ")), _SYNONYMS.get(asked)):
             if name in self.levels:
                 return str(name)
@@ -136,22 +147,39 @@ class Taxonomy:
             f"Use {', '.join(ranks)} or {FEATURE!r}."
         )
 
-    def _lowest_well_named(self) -> str:
-        sizes = np.bincount(self._kinds)
+    def opening(self, reads: np.ndarray | None = None) -> str:
+        """The lowest rank, down to genus, at which most of the named `reads` of the features have
+        a name. Without those, the features count alike."""
         named = Counter[str]()
-        for lineage, size in zip(self._lineages, sizes):
+        for lineage, size in zip(self._lineages, np.bincount(self._kinds, reads)):
             named.update({self._ranks[place]: size for place, _ in lineage})
         common = [rank for rank in self._places if 2 * named[rank] >= max(named.values())]
+        if "genus" in common:
+            return "genus"
         return common[-1] if common else FEATURE
+
+    @cached_property
+    def foreign(self) -> np.ndarray:
+        """For each feature: an organelle's name, 'Animal DNA' or 'Plant DNA', or else a blank.
+
+        Animals and plants are not foreign in a table that is mostly of them.
+        """
+        lowest = np.array([each[-1][1] if each else "" for each in self._lineages], object)
+        kinds = np.where(np.isin(lowest, ORGANELLES), lowest, "")[self._kinds]
+        texts = self.written.where(self.written != "", self.features.to_numpy())
+        hosts = np.full(len(kinds), "", object)
+        for host, pattern in _HOSTS.items():
+            found = {text for text in set(texts) if pattern.search(text)}
+            hosts[texts.isin(found).to_numpy() & (kinds == "")] = host
+        return np.where((hosts != "") & (np.mean(hosts != "") < 0.5), hosts, kinds)
 
     def at(self, level: str | int | None = None) -> Taxa:
         """The taxa at that level. A feature unnamed there counts under its lowest named taxon."""
         level = self.level(level)
         if level == FEATURE:
-            organelles = np.array([*map(_organelle, self._lineages)], object)[self._kinds]
             names, own = pd.Index(self.labels.to_numpy()), np.arange(len(self.features))
             written = self.written.to_numpy()
-            return Taxa(level, names, self.features, written, organelles, self.features, own)
+            return Taxa(level, names, self.features, written, self.features, own)
         place = self._places[level]
         ranks = {above: rank for above, rank in self._ranks.items() if above <= place}
         cut = [tuple(item for item in lineage if item[0] <= place) for lineage in self._lineages]
@@ -161,7 +189,6 @@ class Taxonomy:
             pd.Index(self._names(list(taxa), level), dtype=object),
             pd.Index([write_lineage(lineage, ranks) for lineage in taxa], dtype=object),
             np.array(["; ".join(name for _, name in lineage) for lineage in taxa], object),
-            np.array([*map(_organelle, taxa)], object),
             self.features,
             np.array([taxa[lineage] for lineage in cut])[self._kinds],
         )
@@ -201,7 +228,10 @@ class Taxonomy:
     def labels(self) -> pd.Series:
         """A unique label for each feature: its lowest named taxon, and its id where needed."""
         ids = self.features.tolist()
-        if self.written.tolist() == ids:
+        if self._summed:
+            taxa = self.at(self.levels[-1])
+            labels = taxa.names[taxa.members].tolist()
+        elif self.written.tolist() == ids:
             distinct = sorted(set(self._lineages))
             apart = dict(zip(distinct, self._kept_apart(distinct, _lowest)))
             labels = [apart[self._lineages[kind]] for kind in self._kinds]
@@ -249,10 +279,6 @@ def _as_series(taxonomy: TaxonomyLike) -> pd.Series:
             "lineages by feature id."
         )
     return pd.Series(taxonomy.to_numpy(object), as_ids(taxonomy.index, "feature"))
-
-
-def _organelle(lineage: Lineage) -> str:
-    return lineage[-1][1] if lineage and lineage[-1][1] in ORGANELLES else ""
 
 
 def _lowest(lineage: Lineage, aside: str) -> str:

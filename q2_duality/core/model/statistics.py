@@ -56,6 +56,7 @@ class Statistics:
     small_totals : whether the counts are so few that they may be cover or individuals, not reads
     near_empty_samples, near_empty_shares : those that were kept, and their share of each axis
     share_error : the largest standard error of a feature's share, if the shares are estimates
+    table_check : a sum over the table, by which another table is told from it
     """
 
     partition: Partition | None = None
@@ -69,6 +70,7 @@ class Statistics:
     inertia: float | Inertia | None = None
     # constrain
     constrained_axes: int | None = None
+    table_check: float | None = None
     tests: tuple[VariableTest, ...] | None = None
     pairwise: tuple[PairTest, ...] | None = None
     dispersion: tuple[DispersionTest, ...] | None = None

@@ -30,7 +30,7 @@ def by_taxon(
     level : str or int
         A rank's name, its number counted from 1, or 'feature' for rows by feature id.
     table : biom.Table or DataFrame of samples x features, optional
-        The table that the model was fitted to, for the correlations.
+        The table that the model was fitted to, for the correlations. Another is refused.
 
     Returns
     -------

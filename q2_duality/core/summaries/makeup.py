@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.lineages import ORGANELLES
 from ..data.taxonomy import Taxonomy
 from ..linalg.elementwise import ratio
 from ..model.ordination import Ordination
@@ -15,8 +14,8 @@ LEADING = 10
 _LEAST_SHARE = 1e-4
 # A taxon is named in a sentence only with this share of an axis, and a phylum with the second.
 _NAMED_SHARE, _PHYLUM_SHARE = 0.01, 0.2
-# An organelle with this share leads, however many taxa have more.
-_ORGANELLE_SHARE = 0.05
+# Foreign DNA with this share leads, however many taxa have more.
+_FOREIGN_SHARE = 0.05
 
 # A level, and a position among its taxa.
 Key = tuple[str, int]
@@ -58,12 +57,12 @@ class Ends:
 class Makeup:
     """The shares of a model that has them, at every level of `taxonomy`."""
 
-    def __init__(self, model: Ordination, taxonomy: Taxonomy) -> None:
+    def __init__(self, model: Ordination, taxonomy: Taxonomy, opening: str) -> None:
         self.levels = {
             level: taxon_loadings(model, taxonomy.at(level)) for level in taxonomy.levels
         }
         self.beyond_chance = model.record.statistics.axes_beyond_chance
-        self._opening = taxonomy.level()
+        self._opening = opening
         self._children: dict[Key, tuple[str, np.ndarray] | None] = {}
 
     def leading(self, level: str, axis: int, among: np.ndarray | None = None) -> list[Part]:
@@ -135,14 +134,16 @@ def ends(parts: list[Part], count: int = 4) -> Ends:
     return Ends(at_end(False), at_end(True), [part for part in worthy[:count] if part.both_ways])
 
 
-def leading_organelles(summary: TaxonLoadings) -> dict[str, int]:
-    """Chloroplasts and mitochondria that are among the first taxa of an axis, with their worst."""
+def leading_foreigners(summary: TaxonLoadings, foreign: np.ndarray) -> dict[str, tuple[int, float]]:
+    """The kinds of `foreign` features that are among the first taxa of an axis, each with its
+    worst axis and its fraction of the importance there."""
     merit = ratio(summary.importance, summary.importance.sum(axis=0))
     fifth = np.sort(merit, axis=0)[-min(5, len(merit))]
-    least = fifth.clip(_NAMED_SHARE, _ORGANELLE_SHARE)
+    least = fifth.clip(_NAMED_SHARE, _FOREIGN_SHARE)
     worst = {}
-    for organelle in ORGANELLES:
-        own = merit[summary.taxa.organelles == organelle].sum(axis=0)
+    for kind in sorted(set(foreign) - {""}):
+        own = merit[summary.taxa.sums(foreign == kind) == summary.taxa.sizes].sum(axis=0)
         if (own >= least).any():
-            worst[organelle] = int(np.argmax(own * (own >= least)))
+            axis = int(np.argmax(own * (own >= least)))
+            worst[kind] = axis, float(own[axis])
     return worst

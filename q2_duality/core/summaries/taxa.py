@@ -9,7 +9,9 @@ import pandas as pd
 from ..data.ids import numbered
 from ..data.table import Table, TableLike, as_table
 from ..data.taxonomy import Taxa, Taxonomy, TaxonomyLike
-from ..linalg.elementwise import ratio
+from ..duality.correlations import correlations
+from ..linalg.csr import column_sums
+from ..linalg.elementwise import correlation, ratio
 from ..linalg.lowrank import SparseLowRank
 from ..model.ordination import Ordination
 from ..model.record import share_columns
@@ -17,6 +19,8 @@ from ..support.messages import listed
 
 # A taxon pulls both ways when its lesser side has this much of its share, or of the whole axis.
 _OF_TAXON, _OF_AXIS = 0.25, 0.05
+_SAME_CORRELATION, _RAREFIED_CORRELATION = 1e-3, 0.8
+_USE_ITS_OWN = "Use the table that the model was fitted to."
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,8 @@ def taxon_loadings(model: Ordination, taxa: Taxa) -> TaxonLoadings:
     if share_columns(k)[0] not in loadings:
         return TaxonLoadings(taxa, summed, arrows, at, None, None, importance)
     shares = loadings[share_columns(k)].to_numpy()
-    rises = (W if model.features_are_points else loadings[numbered("correlation", k)].values) > 0
+    sides = W if model.features_are_points else loadings.get(numbered("correlation", k), W)
+    rises = np.asarray(sides) > 0
     low, high = taxa.sums(shares * ~rises), taxa.sums(shares * rises)
     return TaxonLoadings(taxa, summed, arrows, at, low, high, (low + high) * eigenvalues)
 
@@ -92,11 +97,35 @@ def has_least_squares_arrows(model: Ordination) -> bool:
     return model.kind == "pca" or model.record.settings.method == "unconstrained-decomposition"
 
 
+def taxonomy_of(model: Ordination, taxonomy: TaxonomyLike | None) -> Taxonomy:
+    """The lineages of the model's rows. A shared map may carry them, and tested taxa are theirs."""
+    record, rows = model.record, require_loadings(model).index
+    taxonomy = record.taxonomy if taxonomy is None else taxonomy
+    return Taxonomy(rows, taxonomy, summed=record.settings.level is not None)
+
+
+def opening_level(model: Ordination, taxonomy: Taxonomy, table: Table | None = None) -> str:
+    """The rank that was tested, or else one that most reads have."""
+    if (tested := model.record.settings.level) in taxonomy.levels:
+        return str(tested)
+    if table is None:  # a feature's loadings grow with its reads
+        return taxonomy.opening(np.sqrt(require_loadings(model)["contribution"].to_numpy()))
+    return taxonomy.opening(column_sums(abs(table.over(taxonomy.features).values)))
+
+
 def over_model_rows(model: Ordination, table: TableLike, taxonomy: TaxonomyLike | None) -> Table:
     """The table, collapsed if it is of features and the model is of the taxa that it tested."""
-    counts, level = as_table(table), model.record.settings.level
-    if level is None or require_loadings(model).index.isin(counts.features).any():
+    counts, level, rows = (
+        as_table(table),
+        model.record.settings.level,
+        require_loadings(model).index,
+    )
+    if level is None or rows.isin(counts.features).any():
         return counts
+    if (features := model.record.collapsed_from) is not None:
+        members = rows.get_indexer(features.taxa)
+        blank = np.full(len(rows), "", object)
+        return Taxa(level, rows, rows, blank, features.taxa.index, members).collapsed(counts)
     lineages = Taxonomy(counts.features, taxonomy)
     if level not in lineages.levels:
         raise ValueError(
@@ -107,15 +136,47 @@ def over_model_rows(model: Ordination, table: TableLike, taxonomy: TaxonomyLike 
 
 
 def as_fitted(model: Ordination, table: Table) -> SparseLowRank:
-    """The table as the model saw it: its samples, its features, rarefied and transformed."""
-    preparation, features = model.record.preparation, require_loadings(model).index
+    """The table as the model saw it: its samples, its features, rarefied and transformed.
+
+    Another table is refused, unless the model's was rarefied from it.
+    """
+    record, features = model.record, require_loadings(model).index
+    preparation = record.preparation
     assert preparation is not None  # as it has loadings
     if not features.isin(table.features).any():
         raise ValueError(
-            f"The table has none of the model's {listed(features, 'feature')}. "
-            "Use the table that the model was fitted to."
+            f"The table has none of the model's {listed(features, 'feature')}. {_USE_ITS_OWN}"
         )
-    return preparation.transformed(table.select(model.record.samples.index, "model").over(features))
+    own = preparation.sampling.counts_of(table.select(record.samples.index, "model")).over(features)
+    if (own.totals >= (preparation.sampling.sampling_depth or -np.inf)).all():
+        fitted = preparation.transformed(own)
+        if _gives_the_model(model, fitted):
+            return fitted
+        deeper = own.holds_counts and 0 < preparation.common_depth <= own.totals.min()
+        if deeper and own.totals.max() > preparation.common_depth and _resembles(model, fitted):
+            return fitted
+    absent = features[~features.isin(table.features)]
+    cause = f"it lacks {listed(absent, 'feature')}" if len(absent) else "its values differ"
+    raise ValueError(f"The table is not the model's: {cause}. {_USE_ITS_OWN}")
+
+
+def _gives_the_model(model: Ordination, fitted: SparseLowRank) -> bool:
+    """Whether its features correlate with the leading axis as the model recorded."""
+    record, recorded = model.record, require_loadings(model)["correlation_1"].to_numpy()
+    found = correlations(fitted.centred(), record.samples.to_numpy()[:, :1])[:, 0]
+    if record.kind != "constrain":
+        return bool(np.abs(found - recorded).max() < _SAME_CORRELATION)
+    # Those are with the fitted axis, not with the samples' places on it.
+    check = record.statistics.table_check
+    return check is None or abs(found @ recorded - check) < _SAME_CORRELATION * abs(check) + 1e-9
+
+
+def _resembles(model: Ordination, fitted: SparseLowRank) -> bool:
+    X, k = fitted.centred(), model.record.samples.shape[1]
+    sizes = np.sqrt(X.column_squares)[:, None]
+    recorded = require_loadings(model)[numbered("correlation", k)].to_numpy() * sizes
+    found = correlations(X, model.record.samples.to_numpy()) * sizes
+    return bool(correlation(found.ravel(), recorded.ravel()) > _RAREFIED_CORRELATION)
 
 
 def taxon_correlations(model: Ordination, taxa: Taxa, fitted: SparseLowRank) -> np.ndarray:
@@ -123,10 +184,7 @@ def taxon_correlations(model: Ordination, taxa: Taxa, fitted: SparseLowRank) -> 
 
     `taxa` has the features in the order of the loadings.
     """
-    X, samples = taxa.summed(fitted).centred(), model.record.samples
-    Y = (samples - samples.mean()).to_numpy()
-    lengths = np.outer(np.sqrt(X.column_squares), np.linalg.norm(Y, axis=0))
-    return ratio(X.transposed_times(Y), lengths).clip(-1, 1)
+    return correlations(taxa.summed(fitted).centred(), model.record.samples.to_numpy())
 
 
 def require_loadings(model: Ordination) -> pd.DataFrame:

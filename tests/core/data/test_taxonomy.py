@@ -59,6 +59,88 @@ def test_a_feature_is_labelled_by_its_lowest_real_taxon(lineage, label):
     assert Taxonomy(pd.Index([lineage])).labels.tolist() == [label]
 
 
+TO_FAMILY = "Bacillota;Bacilli;Bacillales;Bacillaceae"
+PREFIXED = "p__Bacillota;c__Bacilli;o__Bacillales;f__Bacillaceae"
+# Each style's lineage, its taxon at the rank of genus, and its label.
+STYLES = [
+    (f"Bacteria;Bacillati;{TO_FAMILY};Niallia", "Niallia", "Niallia"),
+    (f"Bacteria;Bacillati;{TO_FAMILY};Priestia;Priestia flexa", "Priestia", "Priestia flexa"),
+    (
+        "d__Archaea;k__Nanobdellati--other;p__P;c__Micrarchaeia;o__Incertae_Sedis;g__X--other",
+        *("Micrarchaeia, unnamed genus", "Micrarchaeia"),
+    ),
+    ("k__Fungi;g__Mucor;s__Mucor_mucedo;sh__SH0000001.10FU", "Mucor", "Mucor mucedo"),
+    (
+        f"d__Bacteria;k__Bacteria;{PREFIXED};g__containing s__[Bacillus] una;s__[Bacillus] una",
+        *("Bacillaceae, unnamed genus", "[Bacillus] una"),
+    ),
+    (
+        f"d__Bacteria;k__Bacteria;{PREFIXED};g__Rossa;s__Rossa una;s1__Rossa una K-1",
+        *("Rossa", "Rossa una K-1"),
+    ),
+    ("k__Eukaryota_2759;g__Salmo_8028;s__Salmo trutta_8032", "Salmo", "Salmo trutta"),
+    (
+        "Eukaryota;TSAR;Stramenopiles;Gyrista;Bacillariophyceae;Naviculales;Naviculaceae;"
+        "Navicula;Navicula_sp.".replace(";", ":plas;")
+        + ":plas",
+        *("Navicula", "Navicula"),
+    ),
+    (f"d__Bacteria;{PREFIXED};g__Bacillus;s__Bacillus una_C", "Bacillus", "Bacillus una_C"),
+    ("s__Alistipes_unclassified", "Alistipes", "Alistipes"),
+    ("s__Dorea_longicatena", "Dorea", "Dorea longicatena"),
+    ("g__Firmicutes_unclassified", "Firmicutes_unclassified", "Firmicutes_unclassified"),
+]
+
+
+@pytest.mark.parametrize(("lineage", "genus", "label"), STYLES)
+def test_each_style_gets_its_genus_alone_and_among_the_others(lineage, genus, label):
+    others = [text for text, *_ in STYLES if text != lineage]
+    for ids in [lineage], [lineage, *others]:
+        known = Taxonomy(pd.Index(ids))
+        assert known.labels.iloc[0] == label
+        assert "genus" not in known.levels or names(known, "genus")[0] == genus
+        assert "genus" in known.levels or "unnamed" in genus
+
+
+def test_a_kingdom_without_a_prefix_is_a_rank_and_a_blank_keeps_its_place():
+    known = taxonomy(a=f"Bacteria;Bacillati;{TO_FAMILY};Niallia", b="Bacteria;Incertae Sedis;P;C")
+    assert known.levels[:3] == ("domain", "kingdom", "phylum")
+    assert names(known, "phylum") == ["Bacillota", "P"]
+
+
+@pytest.mark.parametrize(
+    "lineages",
+    [
+        ["Bacteria;Pseudomonadati;FCB group;Bacteroidota;Bacteroidia;Bacteroidales;Rikenellaceae"],
+        ["Eukaryota;Opisthokonta;Holozoa;Metazoa;Eumetazoa;Bilateria;Arthropoda"],
+        [f"{PR2};A;B;Oxytricha;Oxytricha longa", f"{PR2};Una;Una una", f"{PR2};Duo;Duo duo"],
+    ],
+)
+def test_ranks_that_cannot_be_known_are_numbered(lineages):
+    levels = taxonomy(**dict(zip("abc", lineages))).levels
+    assert all(level.startswith("level ") for level in levels[:-1])
+
+
+def test_the_opening_rank_is_one_that_most_reads_have():
+    known = taxonomy(a="p__P; f__F; g__G; s__una", b="p__P; f__F", c="p__P")
+    reads = [9, 1, 1], [1, 9, 1], [1, 1, 9]
+    assert [known.opening(np.array(each)) for each in reads] == ["genus", "family", "phylum"]
+
+
+def test_animals_and_plants_are_foreign_only_among_microbes():
+    host, plant = "k__Eukaryota; p__Chordata; g__Homo", "Eukaryota;Viridiplantae;Streptophyta"
+    known = taxonomy(a=host, b=plant, c="c__Chloroplast; o__Streptophyta", d=SILVA, e=UNITE)
+    assert known.foreign.tolist() == ["Animal DNA", "Plant DNA", "Chloroplast", "", ""]
+    assert not taxonomy(a=host, b=plant, c=SILVA).foreign.any()
+    assert Taxonomy(pd.Index(["Homo sapiens", "Dorea una", "Dorea duo"])).foreign[0] == "Animal DNA"
+
+
+def test_taxa_that_were_summed_are_not_offered_as_features():
+    known = Taxonomy(pd.Index(["f__F;g__G", "f__F;g__"]), summed=True)
+    assert known.levels == ("family", "genus") and known.level("feature") == "genus"
+    assert known.labels.tolist() == ["G", "F, unnamed genus"]
+
+
 @pytest.mark.parametrize(
     "name",
     [

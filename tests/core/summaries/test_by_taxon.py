@@ -60,3 +60,36 @@ def test_arrows_are_the_regression_of_each_taxon_on_the_map():
     slopes = np.linalg.lstsq(model.samples, genus / frame.sum(axis=1), rcond=None)[0]
     roots = np.sqrt(model.axes["eigenvalue"][:3].to_numpy())
     np.testing.assert_allclose(arrows.loc["Bacteroides"], slopes * roots)
+
+
+GROUPS = pd.DataFrame({"group": np.arange(20) % 2, "age": np.arange(20.0)}, COUNTS.index)
+DISTANCES = duality.average_distance(COUNTS, "braycurtis")
+FITS = {
+    "rarefied": lambda: duality.ordinate(COUNTS, "jaccard", sampling_depth=20, iterations=3),
+    "explain": lambda: duality.explain(COUNTS, duality.nmds(DISTANCES, restarts=0)),
+    "pca": lambda: duality.pca(COUNTS, "clr", standardize=True),
+    "dca": lambda: duality.dca(COUNTS),
+    "taxa": lambda: duality.constrain(
+        COUNTS, DISTANCES.filter(COUNTS.index[2:]), GROUPS, "group", "age", 9, taxonomy=TAXONOMY
+    ),
+}
+
+
+@pytest.mark.parametrize("fit", FITS)
+def test_only_the_models_own_table_is_accepted(fit):
+    model = FITS[fit]()
+    larger = pd.concat([COUNTS, random_counts(2, 3, 30).rename("new{}".format)]).iloc[::-1, ::-1]
+    assert "correlation_1" in duality.by_taxon(model, TAXONOMY, table=larger)
+    relabelled = COUNTS.set_axis(COUNTS.index[::-1])
+    for other in COUNTS.iloc[:, :25], random_counts(5, 20, 30), relabelled:
+        with pytest.raises(ValueError, match="not the model's"):
+            duality.by_taxon(model, TAXONOMY, table=other)
+
+
+def test_the_table_that_the_models_was_rarefied_from_is_accepted():
+    table, rng = load_frame("moving-pictures").astype(int), np.random.default_rng(0)
+    rarefied = table.apply(lambda row: rng.multivariate_hypergeometric(row, 800), axis=1)
+    model = duality.ordinate(pd.DataFrame([*rarefied], table.index, table.columns), "jaccard")
+    assert "correlation_1" in duality.by_taxon(model, level="feature", table=table)
+    with pytest.raises(ValueError, match="not the model's"):
+        duality.by_taxon(model, level="feature", table=table.set_axis(table.index[::-1]))

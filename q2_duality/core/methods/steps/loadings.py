@@ -12,6 +12,7 @@ from ...axes.chance import axes_beyond_chance, gower_spectrum, table_axes_beyond
 from ...axes.gower import Gower
 from ...data.ids import numbered, samples_frame
 from ...distances.measure import Measure
+from ...duality.correlations import correlations
 from ...duality.held_out import calibrated, held_out_axes, r_squared
 from ...duality.shares import Shares, distance_shares
 from ...duality.solutions import Solution, fits_every_axis, solve
@@ -146,6 +147,10 @@ class Loadings:
         if shares is not None:
             features = with_shares(features, shares.values[:, : self.reported])
             statistics = replace(statistics, share_error=shares.error)
+        if kind == "constrain":
+            with_places = correlations(study.X, self.coordinates[:, :1])[:, 0]
+            check = float(with_places @ features["correlation_1"].to_numpy())
+            statistics = replace(statistics, table_check=check)
         # New samples would need their own covariates removed, so such a model places none.
         routes = None if settings.covariates else Deferred(self.table_reference)
         proportions = self.axes.proportions
