@@ -108,6 +108,8 @@ def trials(study):
                 depth or np.allclose(table.totals, table.totals[0], 1e-3)
             ):
                 right.add("relative-abundance")  # the same but for the unit
+            if name == "generalized_unifrac":  # it lies between the two
+                right.add("relative-abundance")
             for case, found in of_metric(table, tree, name, depth):
                 yield case, name, right, found
     found = recognise_distances(table, scipy_distances(frame, "braycurtis").data, phylogeny=tree)

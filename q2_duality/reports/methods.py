@@ -190,7 +190,10 @@ def _describe_shares(methods: Methods, record: Record) -> None:
         return
     among = "between samples"
     if (error := record.statistics.share_error) is not None:
-        among = f"within random subsets of the samples (standard error up to {error:.2%})"
+        among += (
+            ", estimated from a random part of the samples or rarefactions (standard error up to "
+            f"{100 * error:.2g} percentage points)"
+        )
     methods.add(
         f"Each axis was split among the features by their parts in the distances {among}. A "
         "taxon's share of an axis is the sum of its features' shares."

@@ -55,14 +55,14 @@ def require_agreement(
         )
     if (measure := tried.measures.get(metric)) is None or len(given) < 3:
         return  # as for a UniFrac without its tree
-    gap, allowed = min(_gaps(given, measure, tried), key=lambda pair: pair[0])
-    if gap > allowed:
+    gaps = list(_gaps(given, measure, tried))
+    if all(gap > allowed for gap, allowed in gaps):
         remedy = "Check the table" + " and the tree" * METRICS[metric].needs_tree
         if tried.table.holds_reads:
             remedy += ", and give the `sampling_depth` at which any rarefying was done"
         raise ValueError(
             f"{opening} the distances differ from the table's own {METRICS[metric].words} "
-            f"distances by {gap / _size(given):.0%} of their size. {remedy}. {_LEAVE_OUT}"
+            f"distances by {min(gaps)[0] / _size(given):.0%} of their size. {remedy}. {_LEAVE_OUT}"
         )
 
 

@@ -22,9 +22,6 @@ from .steps.loadings import Loadings
 from .steps.measuring import ready_to_measure
 from .steps.study import Options, Study, study_of_metric
 
-# Up to this many samples the triangle is small enough to keep in double precision.
-_MOST_IN_DOUBLE = 2000
-
 _Fit = tuple[Loadings, Statistics, DistanceReference, Gower]
 
 
@@ -143,9 +140,7 @@ def _by_landmarks(study: Study, measure: Measure, correction: Correction, count:
 
 def _exact_distances(table: Table, measure: Measure) -> Triangle:
     n = len(table.samples)
-    # Some metrics take the table's or the tree's unit, whose squares single precision may not hold.
-    scale = measure.geometry.scale(table)
-    dtype = np.float32 if n > _MOST_IN_DOUBLE and 1e-9 < scale < 1e9 else np.float64
+    dtype = measure.precision(table)
     require_memory(
         Triangle.length(n) * np.dtype(dtype).itemsize + 8000 * n + 100 * table.values.nnz,
         f"The exact ordination of {n:,} samples",

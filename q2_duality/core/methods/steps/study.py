@@ -264,7 +264,7 @@ def _axes_to_fit(table: Table, options: Options) -> int:
     n, p = table.values.shape
     axes = min(fitted, n)
     require_memory(
-        (n + p) * (24 * axes + 80 * min(options.number_of_dimensions, axes)),
+        (n + p) * (24 * axes + 120 * min(options.number_of_dimensions, axes)),
         f"Fitting {axes:,} axes to {p:,} features",
         "Lower `number_of_dimensions` or `fitted_dimensions`, or filter out rare features.",
     )
