@@ -30,4 +30,4 @@ def placed_by_features(model: Ordination, features: Study, axes: Axes, taxa: Tax
 
 
 def _routes(features: Study, axes: Axes) -> TableReference:
-    return Loadings.fit(features, axes)._table_reference()
+    return Loadings.fit(features, axes).table_reference()
