@@ -9,6 +9,7 @@ from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D
 from ..core.support.messages import joined
 from .page import Payload
 from .sections import Inputs, Section
+from .trust import SEPARATES, doubts
 
 # Where the leading taxa hold less of an axis than this, the sentence says that none stands out.
 _DIFFUSE = 0.3
@@ -35,9 +36,10 @@ def section(inputs: Inputs) -> Section | None:
             "makeup", "makeup.html", context=_context(model, taxonomy, False), cautions=cautions
         )
     makeup = Makeup(model, taxonomy, opening_level(model, taxonomy, inputs.table))
-    taxa = dict[Key, Payload]()
+    taxa, doubted = dict[Key, Payload](), doubts(model.record)
     axes = [
-        _axis(makeup, axis, taxa) for axis in range(min(model.record.samples.shape[1], AXES_IN_2D))
+        _axis(makeup, axis, doubted.get(axis + 1), taxa)
+        for axis in range(min(model.record.samples.shape[1], AXES_IN_2D))
     ]
     return Section(
         "makeup",
@@ -61,7 +63,7 @@ def _context(model: Ordination, taxonomy: Taxonomy, known: bool) -> Payload:
     }
 
 
-def _axis(makeup: Makeup, axis: int, taxa: dict[Key, Payload]) -> Payload:
+def _axis(makeup: Makeup, axis: int, doubt: str | None, taxa: dict[Key, Payload]) -> Payload:
     """Bars are (taxon, low, high, both ways), where the first is a position in `taxa`."""
     within: dict[int, list] = {}
 
@@ -80,8 +82,8 @@ def _axis(makeup: Makeup, axis: int, taxa: dict[Key, Payload]) -> Payload:
     return {
         "bars": {level: bars(parts) for level, parts in leading.items()},
         "within": {index: inner for index, inner in within.items() if inner},
-        "words": {level: _sentences(makeup, axis, parts) for level, parts in leading.items()},
-        "divided": _divided_phylum(makeup, axis),
+        "words": {level: _sentences(axis, doubt, parts) for level, parts in leading.items()},
+        "divided": None if doubt else _divided_phylum(makeup, axis),
     }
 
 
@@ -90,12 +92,13 @@ def _taxon(makeup: Makeup, part: Part) -> Payload:
     return {"name": part.name, "level": part.level, "phylum": makeup.phylum(part), "size": features}
 
 
-def _sentences(makeup: Makeup, axis: int, parts: list[Part]) -> Words:
+def _sentences(axis: int, doubt: str | None, parts: list[Part]) -> Words:
+    if doubt == SEPARATES:  # every taxon would be at both ends, under two sets of ids
+        return [f"Axis {axis + 1} {doubt}."]
+    subject = f"Axis {axis + 1}" + (f", which {doubt}," if doubt else "")
     if not parts:
-        return [f"Axis {axis + 1} is spread over very many features."]
-    by_chance = makeup.beyond_chance is not None and axis >= makeup.beyond_chance
-    doubt = ", which may be chance," if by_chance else ""
-    words: Words = [f"Axis {axis + 1}{doubt} is led by ", *_at_ends(ends(parts)), "."]
+        return [f"{subject} is spread over very many features."]
+    words: Words = [f"{subject} is led by ", *_at_ends(ends(parts)), "."]
     if len(parts) == LEADING and (held := sum(part.share for part in parts)) < _DIFFUSE:
         words.append(f" None stands out: the leading {LEADING} hold {_percent(held)} of it.")
     return words

@@ -54,6 +54,14 @@ def cite_metric(methods: Methods, name: str) -> str:
 def describe_model(model: Ordination) -> Methods:
     """What was done, in the order in which it was done."""
     methods, record = Methods(), model.record
+    if record.is_shared_map:
+        blurred = (
+            "carry noise that hides each subject's influence" if record.has_noise else "are rounded"
+        )
+        methods.add(
+            "This is a shared map: its points are random stand-ins for the reference samples, and "
+            f"its arrows and other numbers {blurred}. It was made from the following analysis."
+        )
     _describe_dropped(methods, record)
     _describe_distances(methods, record)
     _describe_axes(methods, record)
@@ -116,7 +124,11 @@ def _describe_axes(methods: Methods, record: Record) -> None:
         turned = ", turned to its principal axes," if settings.rotated else ""
         methods.add(f"An existing ordination of {samples}{turned} was related to the table.")
         return
-    analysis, source = _ANALYSES[record.kind]
+    analysis, source = (
+        _PCOA
+        if record.statistics.constrained_axes == 0 and not settings.variables
+        else _ANALYSES[record.kind]
+    )
     methods.add(
         f"The {samples} were ordinated by {analysis} {methods.cite(source)}{_variant(settings)}"
         f"{describe_correction(settings.correction or 'none')}."
@@ -132,9 +144,9 @@ def _describe_axes(methods: Methods, record: Record) -> None:
 
 def _variant(settings: Settings) -> str:
     """The end of the sentence that names the method."""
-    if settings.variables:
-        allowing = f", allowing for {joined(settings.covariates)}" if settings.covariates else ""
-        return f" on {joined(settings.variables)}{allowing}"
+    allowing = f", allowing for {joined(settings.covariates)}" if settings.covariates else ""
+    if settings.variables or allowing:
+        return (f" on {joined(settings.variables)}" if settings.variables else "") + allowing
     if settings.segments:
         rescaled = "with" if settings.rescale else "without"
         return f", detrending by {settings.segments} segments, {rescaled} nonlinear rescaling"
@@ -167,12 +179,19 @@ def _describe_search(methods: Methods, record: Record) -> None:
 
 
 def _describe_loadings(methods: Methods, record: Record) -> None:
-    axes, folds = record.axes, record.folds
-    if method := record.settings.method:
+    axes, folds, method = record.axes, record.folds, record.settings.method
+    if method and not record.is_shared_map:
         methods.add(
             f"Feature loadings were found by {method.replace('-', ' ')} "
             f"{methods.cite('satten2017')}, with {len(axes)} fitted and "
             f"{record.samples.shape[1]} reported {'axis' if len(axes) == 1 else 'axes'}."
+        )
+    if method and record.loadings is not None and "arrow_1" in record.loadings:
+        source = f" {methods.cite('satten2017')}" if record.is_shared_map else ""
+        methods.add(f"Arrows show the least-squares regression of the table on the axes{source}.")
+    elif method and record.is_shared_map:
+        methods.add(
+            f"Arrows are loadings by {method.replace('-', ' ')} {methods.cite('satten2017')}."
         )
     _describe_shares(methods, record)
     if "r_squared_cv" in axes:

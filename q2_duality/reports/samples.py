@@ -7,9 +7,10 @@ from ..core.data.ids import numbered
 from ..core.data.metadata import tidy_metadata
 from ..core.model.ordination import Ordination
 from ..core.model.record import Record
-from ..core.support.messages import listed
+from ..core.support.messages import counted, joined, listed
 from .page import Payload, column
 
+_SMALLEST_GROUP, _MOST_NAMED = 3, 3
 _PLACEMENT_COLUMNS = {
     "route": ("Route", "text"),
     "unseen_share": ("Share in unseen features", "percent"),
@@ -74,6 +75,38 @@ def why_dropped(record: Record) -> dict[str, str]:
     if record.kind != "constrain" or record.settings.metric:
         causes.insert(0, sampling.lacking)
     return dict.fromkeys(sampling.dropped, " or ".join(causes))
+
+
+def lost_groups(record: Record, metadata: pd.DataFrame | None) -> list[str]:
+    """Which groups lost most of their samples. `metadata` has the dropped samples' rows too."""
+    if metadata is None or not record.dropped_samples:
+        return []
+    rows = tidy_metadata(metadata)[0]
+    rows = rows[rows.index.isin([*record.samples.index, *record.dropped_samples])]
+    lost = pd.Series(rows.index.isin(record.dropped_samples), rows.index)
+    found: dict[frozenset[str], tuple[float, str]] = {}
+    for name, values in rows.items():
+        groups = lost.groupby(values.astype(object)).agg(["sum", "size"])
+        most = groups[(2 * groups["sum"] > groups["size"]) & (groups["size"] >= _SMALLEST_GROUP)]
+        if len(most):
+            most = most.sort_values("sum", ascending=False, kind="stable")
+            # Columns that describe the same loss are named once, by the one with the fewest groups.
+            key = frozenset(lost.index[lost & values.isin(most.index)])
+            found[key] = min(found.get(key, (np.inf, "")), (len(groups), _losses(name, most)))
+    widest = sorted(found, key=lambda samples: (-len(samples), found[samples]))
+    apart = [key for k, key in enumerate(widest) if not any(key < wider for wider in widest[:k])]
+    return [found[key][1] for key in apart[:_MOST_NAMED]]
+
+
+def _losses(column_name: object, groups: pd.DataFrame) -> str:
+    def told(level: object, lost: int, size: int) -> str:
+        name = f"{level:g}" if isinstance(level, float) else repr(str(level))
+        return f"{'all' if lost == size else f'{lost:,} of the'} {size:,} samples of {name}"
+
+    named = [told(*row) for row in groups.head(_MOST_NAMED).itertuples()]
+    if others := len(groups) - len(named):
+        named.append(f"most of {counted(others, 'other group')}")
+    return f"In {column_name}, {joined(named)} were dropped."
 
 
 def dropped_table(model: Ordination, placement: pd.DataFrame | None) -> list[Payload]:

@@ -1,12 +1,14 @@
 """How far a model's axes can be trusted, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..core.inference.intervals import limits_of_intervals
+from ..core.inference.results import ALPHA
+from ..core.model import artefacts
 from ..core.model.ordination import Ordination
 from ..core.model.record import Record
 from ..core.support.messages import counted, joined, listed
@@ -14,18 +16,20 @@ from .axis_labels import percent, why_over_100
 
 WELL_PREDICTED, PARTLY_PREDICTED = 0.7, 0.3
 FOLLOWS_DEPTH = 0.5
-NEAR_EMPTY_SHARE = 0.1
 FEWEST_TO_HOLD_OUT = 5
 SMALL_EFFECT = 0.1  # of the distances, on one constrained axis
 # An axis rests on a few samples if so few, and at most a tenth of them all, make this much of it.
 FEW_SAMPLES, RESTING_SHARE = 3, 2 / 3
+SEPARATES = "only separates groups of samples that share no feature"
+_CHANCE = "may be chance"
 
 
 @dataclass(frozen=True)
 class Objection:
-    """A reason not to read some `axes`, counted from 1."""
+    """A reason not to read some `axes`, counted from 1. `doubt` completes 'Axis 1, which ...,'."""
 
     axes: list[int]
+    doubt: str
     sentence: str
 
 
@@ -64,67 +68,101 @@ def verdicts(model: Ordination, stability: pd.DataFrame | None = None) -> list[s
     return sentences
 
 
-def cautions(model: Ordination, stability: pd.DataFrame | None = None) -> list[str]:
-    """What a reader must know before relying on the figure, with every warning that was raised."""
-    record = model.record
-    return [*axis_cautions(record, stability), *_interval_limits(record, stability), *record.notes]
+def cautions(
+    model: Ordination,
+    stability: pd.DataFrame | None = None,
+    further: Sequence[str] = (),
+    notices: Sequence[str] = (),
+) -> list[str]:
+    """What a reader must know before relying on the figure, with every warning that was raised.
+
+    Each is said once. What spoils the two axes drawn comes first, and with it any `further`
+    cautions. The `notices`, on the page's own inputs, come last.
+    """
+    record, found = model.record, objections(model.record, stability)
+    drawn = [each.sentence for each in found if each.axes[0] <= 2]
+    later = [each.sentence for each in found]
+    limits = _interval_limits(record, stability)
+    notes = [note for note in record.notes if note not in later]
+    return list(dict.fromkeys([*drawn, *further, *notes, *later, *limits, *notices]))
 
 
 def axis_cautions(record: Record, stability: pd.DataFrame | None = None) -> list[str]:
-    return [objection.sentence for objection in objections(record, stability)]
+    """Those that the model's notes lack."""
+    sentences = [objection.sentence for objection in objections(record, stability)]
+    return [sentence for sentence in sentences if sentence not in record.notes]
+
+
+def doubts(record: Record) -> dict[int, str]:
+    """For each axis that has one, from 1: the gravest objection, as in 'may be chance'."""
+    return {k: each.doubt for each in reversed(_by_gravity(record)) for k in each.axes}
 
 
 def objections(record: Record, stability: pd.DataFrame | None = None) -> list[Objection]:
-    """Each names its own cause. An axis that is merely ill predicted comes last."""
-    found = [
-        *_chance(record),
-        *_near_empty(record),
-        *_few_samples(record),
-        *_few_subjects(record),
-    ]
-    explained = {k for objection in found for k in objection.axes}
-    return [*found, *_depth(record), *_ill_predicted(record, explained), *_mixed(record, stability)]
+    """By the first axis that they concern, and then the gravest first."""
+    found = [*_by_gravity(record), *_mixed(record, stability)]
+    return sorted(found, key=lambda objection: objection.axes[0])
+
+
+def _by_gravity(record: Record) -> list[Objection]:
+    """An axis that one cause accounts for is not blamed on its other symptoms too."""
+    found = [*_artefacts(record)]
+    found += [each for each in _few_samples(record) if each.axes[0] not in _axes_of(found)]
+    found += [*_chance(record), *_few_subjects(record)]
+    return [*found, *_depth(record), *_ill_predicted(record, _axes_of(found))]
+
+
+def _axes_of(found: list[Objection]) -> set[int]:
+    return {k for objection in found for k in objection.axes}
+
+
+def _artefacts(record: Record) -> Iterator[Objection]:
+    statistics = record.statistics
+    if axes := artefacts.separating_axes(statistics):
+        yield Objection([*axes], SEPARATES, artefacts.separate_groups_note(statistics))
+    if axes := artefacts.near_empty_axes(statistics):
+        doubt = "may show only samples with few reads"
+        yield Objection([*axes], doubt, artefacts.near_empty_note(statistics))
 
 
 def _chance(record: Record) -> Iterator[Objection]:
     statistics, reported = record.statistics, record.samples.shape[1]
-    if statistics.tests and min(test.p_value for test in statistics.tests) > 0.05:
-        if axes := list(range(1, min(statistics.constrained_axes or 0, reported) + 1)):
-            yield Objection(
-                axes,
-                f"No variable has p ≤ 0.05, so {_named(axes)} may show only chance: a constrained "
-                "axis separates groups even in noise.",
-            )
-    elif (real := statistics.axes_beyond_chance) is not None and real < reported:
-        axes = list(range(real + 1, reported + 1))
-        subject = f"Axes {axes[0]} to {reported} are" if len(axes) > 3 else _being(axes)
+    constrained, real = statistics.constrained_axes or 0, statistics.constrained_beyond_chance
+    if real is None and statistics.tests:  # formats 1 and 2 have only the tests
+        real = constrained * any(test.p_value <= ALPHA for test in statistics.tests)
+    if real is not None and (axes := list(range(real + 1, min(constrained, reported) + 1))):
+        cause = "The significant effects show on the earlier axes"
+        if not real:
+            cause = f"No variable has p ≤ {ALPHA}"
         yield Objection(
             axes,
-            f"{subject} no larger than chance alone would give. Another study would find other "
-            "directions, so do not read meaning into the positions or the features there.",
+            _CHANCE,
+            f"{cause}, so {_named(axes)} may show only chance: a constrained axis separates "
+            "groups even in noise.",
         )
-
-
-def _near_empty(record: Record) -> Iterator[Objection]:
-    shares = dict(enumerate(record.statistics.near_empty_shares or (), 1))
-    if axes := [k for k, share in shares.items() if share >= NEAR_EMPTY_SHARE]:
-        made = joined([f"{shares[k]:.0%} of axis {k}" for k in axes])
+    real = statistics.residual_beyond_chance
+    real = statistics.axes_beyond_chance if real is None else constrained + real
+    if real is not None and (axes := list(range(real + 1, reported + 1))):
         yield Objection(
-            axes, f"Samples with few or no reads make {made}, which may show only those blanks."
+            axes,
+            _CHANCE,
+            f"{_being(axes)} no larger than chance could give. Another study may find other "
+            "directions, so do not read meaning into the positions or the features there.",
         )
 
 
 def _few_samples(record: Record) -> Iterator[Objection]:
     samples = record.samples
-    few = min(FEW_SAMPLES, len(samples) // 10)
-    near_empty = set(record.statistics.near_empty_samples or ())
+    # The points of a shared map are not its samples.
+    few = 0 if record.is_shared_map else min(FEW_SAMPLES, len(samples) // 10)
     for k, (_, axis) in enumerate(samples.iloc[:, :10].items(), 1):
         squares = (axis - axis.mean()) ** 2
         made = (squares.nlargest(few) / squares.sum()).cumsum()
         leading = made.index[: np.searchsorted(made, RESTING_SHARE) + 1]
-        if few and made.iloc[-1] >= RESTING_SHARE and not near_empty.issuperset(leading):
+        if few and made.iloc[-1] >= RESTING_SHARE:
             yield Objection(
                 [k],
+                f"rests on {counted(len(leading), 'sample')}",
                 f"Axis {k} rests on {listed(leading, 'sample')}, with "
                 f"{made[leading[-1]]:.0%} of it. It shows what sets them apart, not a pattern "
                 "in the study: check them, and fit again without them.",
@@ -137,6 +175,7 @@ def _few_subjects(record: Record) -> Iterator[Objection]:
         few = counted(units, "sample" if folds.subject is None else "subject")
         yield Objection(
             list(held_out),
+            f"rests on only {few}",
             f"With only {few} to hold out, the held-out R² cannot say whether the arrows would "
             "hold for others.",
         )
@@ -146,12 +185,14 @@ def _depth(record: Record) -> Iterator[Objection]:
     depth = dict(enumerate(record.statistics.depth_correlation or (), 1))
     if axes := [k for k, value in depth.items() if abs(value) >= FOLLOWS_DEPTH]:
         values = joined([f"{depth[k]:.2f}".replace("-", "−") for k in axes])
+        small = record.statistics.small_totals
         follows = f"{_named(axes).capitalize()} {'follows' if len(axes) == 1 else 'follow'}"
         yield Objection(
             axes,
+            "follows the samples' totals" if small else "follows sequencing depth",
             f"{follows} the samples' totals (Spearman's ρ {values}). If the totals reflect how "
             "thoroughly each was sampled, the map may show that effort rather than biology."
-            if record.statistics.small_totals
+            if small
             else f"{follows} sequencing depth (Spearman's ρ {values}), and may show sampling "
             "effort rather than biology.",
         )
@@ -188,6 +229,7 @@ def _why_constrained_axes_fail(record: Record, axes: list[int]) -> str:
 def _hardly_predicted(axes: list[int], cause: str) -> Objection:
     return Objection(
         axes,
+        "the features hardly predict",
         f"The features hardly predict {_named(axes)} in samples left out of the fit, so do not "
         f"interpret the arrows there. {cause}",
     )
@@ -200,6 +242,7 @@ def _mixed(record: Record, stability: pd.DataFrame | None) -> Iterator[Objection
     if axes := [k for k, value in enumerate(distinct, 1) if not value]:
         yield Objection(
             axes,
+            "mixes with a neighbour",
             f"Resampling mixes {_named(axes)} with a neighbour of similar eigenvalue. Another "
             "study could swap or mix them, so read such axes together, not one by one.",
         )
@@ -241,6 +284,8 @@ def _held_out(record: Record) -> dict[int, float]:
 
 
 def _named(axes: list[int]) -> str:
+    if len(axes) > 3 and axes[-1] - axes[0] == len(axes) - 1:
+        return f"axes {axes[0]} to {axes[-1]}"
     return ("axis " if len(axes) == 1 else "axes ") + joined([str(k) for k in axes])
 
 

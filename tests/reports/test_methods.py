@@ -59,7 +59,7 @@ def test_intervals_give_their_replicates_and_what_was_resampled(study, distances
         (
             "ordinate",
             {"metric": "jaccard", "sampling_depth": 20, "iterations": 3, "random_seed": 7},
-            "Jaccard distances, averaged over 3 rarefactions to 20 reads",
+            "Jaccard distances (Jaccard 1912), averaged over 3 rarefactions to 20 reads",
         ),
     ],
 )

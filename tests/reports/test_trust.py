@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 import qiime2
 import skbio
-from support import assert_close, load_frame, load_table, proportions, scipy_distances
+from support import assert_close, load_frame, proportions, scipy_distances
 
 import q2_duality as qd
 from q2_duality.core.axes.gower import Gower
 from q2_duality.reports.plot import write_plot
+from q2_duality.reports.samples import lost_groups
 from q2_duality.reports.trust import cautions, verdicts
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
@@ -63,8 +64,60 @@ def test_a_weak_effect_among_many_features_is_told_from_the_noise_after_it():
     assert "Axes 2 and 3 are " + CHANCE in said(model)
 
 
-def test_many_environments_of_like_size_are_not_called_chance():
-    assert CHANCE not in said(qd.ordinate(load_table("global-patterns"), "braycurtis"))
+def test_noise_is_called_chance_though_the_table_has_a_pattern_that_the_metric_ignores():
+    rng = np.random.default_rng(0)
+    common = [rng.poisson(200 + 1500 * (np.arange(20) % 4 == k % 4)) for k in range(60)]
+    table = pd.DataFrame(np.hstack([common, rng.random((60, 300)) < 0.3]))
+    assert qd.ordinate(table, "jaccard", sampling_depth=0).statistics["axes_beyond_chance"] == 0
+    assert qd.ordinate(table, "braycurtis").statistics["axes_beyond_chance"] == 3
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_axes_with_no_noise_behind_them_are_real(rank):
+    points = pd.DataFrame(np.random.default_rng(0).normal(size=(30, rank)))
+    model = qd.pcoa(scipy_distances(points, "euclidean"))
+    assert model.statistics["axes_beyond_chance"] == rank
+
+
+def test_the_number_of_axes_reported_does_not_change_which_are_real(study):
+    real = qd.pcoa(study.distance_matrix, 30).statistics["axes_beyond_chance"]
+    for k in (1, 2, 5):
+        assert qd.pcoa(study.distance_matrix, k).statistics["axes_beyond_chance"] == min(k, real)
+
+
+def test_groups_of_samples_that_share_no_feature_get_a_caution_and_no_taxa(study, tmp_path):
+    table = pd.concat([study.frame[:35], study.frame[35:].add_suffix("b")]).fillna(0)
+    with pytest.warns(qd.DualityWarning, match="2 groups, with 25 samples"):
+        model = qd.ordinate(table, "braycurtis")
+    axis = model.samples["axis_1"]
+    between = axis.groupby(np.arange(60) < 35).transform("mean").var() / axis.var()
+    first, *others = cautions(model)
+    assert f"{between:.0%} of axis 1" in first and not any("no feature" in each for each in others)
+    page(tmp_path, model)
+    assert "Axis 1 only separates groups" in (tmp_path / "data.js").read_text()
+
+
+def test_shallow_samples_that_were_kept_are_named_with_a_depth_that_drops_them():
+    depths = np.r_[[20] * 20, [150, 155, 160], np.linspace(600, 4000, 37).astype(int)]
+    weights, rng = np.ones((60, 30)), np.random.default_rng(0)
+    weights[20:23, 0] = 100
+    table = pd.DataFrame([rng.multinomial(n, w / w.sum()) for n, w in zip(depths, weights)])
+    (caution,) = (each for each in cautions(qd.ordinate(table, "braycurtis")) if "'20'" in each)
+    assert "('20', '21', '22')" in caution and "`min_depth` of 161" in caution
+    assert "near_empty_samples" not in qd.ordinate(table, "braycurtis", min_depth=161).statistics
+
+
+def test_groups_that_lost_most_of_their_samples_are_named(study):
+    table, metadata = study.frame.copy(), pd.DataFrame(index=study.frame.index)
+    table.iloc[:18] //= 200
+    metadata["site"] = ["lung"] * 20 + ["gut"] * 40
+    metadata["lobe"] = ["left", "right"] * 5 + [None] * 50
+    metadata["sex"], metadata["reads"] = ["f", "m"] * 30, table.sum(axis=1) + np.arange(60) / 99
+    record = qd.ordinate(table, "braycurtis").record
+    assert lost_groups(record, metadata) == [
+        "In site, 18 of the 20 samples of 'lung' were dropped."
+    ]
+    assert not lost_groups(qd.ordinate(study.frame, "braycurtis").record, metadata)
 
 
 def test_the_sum_of_squared_shares_is_that_of_the_eigenvalues(study):

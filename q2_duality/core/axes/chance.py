@@ -1,24 +1,93 @@
-"""How many leading axes are larger than chance gives."""
-
-from collections.abc import Callable
+"""How many leading axes stand out from what chance gives, by the ordination's own eigenvalues."""
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
-from ..data.ids import seeded_order
 from ..data.table import Table
 from ..linalg.csr import column_sums, with_values
 from ..linalg.elementwise import ratio
 from ..linalg.lowrank import SparseLowRank
-from ..preparation.transforms import Transform
 from .gower import Gower
 
-_TRACY_WIDOM_99 = 2.02
-_MOST_FOR_GRAM, _MOST_TO_SHUFFLE, _MOST_TESTED = 1000, 200, 20
+# Up to twenty axes are tried, so each is held to Tracy and Widom's 0.1% point.
+_MOST_TESTED, _TRACY_WIDOM = 20, 3.27
+_MOST_FOR_GRAM = 1000
+# A map of so few dimensions shows them all, and picks out nothing.
+_FEWEST_DIMENSIONS = 4
+_ROUNDING = 1e-9
 
-# The leading eigenvalues' shares of the trace, and the sum of the squares of all the shares.
-Spectrum = tuple[np.ndarray, float]
+
+def axes_standing_out(
+    leading: np.ndarray, *, total: float, squares: float, rows: int, features: int | None = None
+) -> int:
+    """The last of the `leading` eigenvalues that noise like the later ones would seldom reach.
+
+    It is the test of Patterson, Price & Reich (2006), with the next eigenvalue in place of the one
+    tested, which would otherwise count towards its own noise. All the eigenvalues, of which there
+    are `rows`, have this `total` and sum of `squares`.
+    """
+    dimensions = min(rows, features or rows)
+    if dimensions < _FEWEST_DIMENSIONS:
+        return dimensions
+    found, scale = 0, _ROUNDING * np.sqrt(squares)
+    for k, value in enumerate(leading[: min(dimensions // 2, _MOST_TESTED)]):
+        total, squares = total - value, max(squares - value**2, 0)
+        # Where the next one is not known, it may be as large as this, or as all that is left.
+        after = leading[k + 1] if k + 1 < len(leading) else min(value, np.sqrt(squares))
+        edge = noise_edge(total + after, squares + after**2, rows - k, rows - k)
+        if value > max(edge, scale):
+            found = k + 1
+    return found
+
+
+def noise_edge(total: float, squares: float, rows: int, among: int) -> float:
+    """What the first axis of noise seldom reaches, when it is sought `among` so many of its `rows`
+    dimensions. The noise's eigenvalues have this `total` and sum of `squares`."""
+    if max(total, 0) ** 2 <= squares:  # negative eigenvalues outweigh the rest
+        return float(np.sqrt(squares))
+    # So many independent features would spread the eigenvalues as much.
+    features = (rows + 2) * total**2 / max(rows * squares - total**2, _ROUNDING * total**2)
+    roots = np.sqrt([features - 1, among])
+    reach = roots.sum() * (roots.sum() + _TRACY_WIDOM * (1 / roots).sum() ** (1 / 3))
+    return float(total / rows * reach / features)
+
+
+def gower_beyond_chance(
+    gower: Gower, eigenvalues: np.ndarray, reported: int, features: int | None = None
+) -> int:
+    """How many of the `reported` principal coordinates stand out, given some leading ones."""
+    squares, rows = gower.squared_shares(), len(gower.ids) - 1
+
+    def count(leading: np.ndarray) -> int:
+        shares = leading / gower.trace
+        return axes_standing_out(shares, total=1, squares=squares, rows=rows, features=features)
+
+    if (found := count(eigenvalues)) < reported and len(eigenvalues) <= min(
+        rows // 2, _MOST_TESTED
+    ):
+        found = count(gower.leading_axes(_MOST_TESTED + 1)[0])
+    return min(found, reported)
+
+
+def table_axes_beyond_chance(shares: np.ndarray, X: SparseLowRank) -> int:
+    """For the principal axes of a centred table, which hold these `shares` of it."""
+    every = shares
+    if min(X.shape) <= _MOST_FOR_GRAM:
+        every = np.linalg.eigvalsh(X.gram())[::-1] / X.sum_of_squares
+    features = int(np.count_nonzero(X.column_squares))
+    return min(given_axes_beyond_chance(every, X.shape[0], features), len(shares))
+
+
+def given_axes_beyond_chance(shares: np.ndarray, samples: int, features: int) -> int:
+    """For axes known only by their `shares`. A few of them do not show the noise, so those are
+    held against the broken stick."""
+    pieces = min(samples - 1, features)
+    if pieces < _FEWEST_DIMENSIONS or (shares.sum() > 0.99 and 2 * len(shares) >= pieces):
+        total, squares = float(shares.sum()), float(shares @ shares)
+        return axes_standing_out(
+            shares, total=total, squares=squares, rows=samples - 1, features=features
+        )
+    stick = broken_stick(pieces)[: len(shares)]
+    return int(np.cumprod(shares[: len(stick)] > stick).sum())
 
 
 def broken_stick(pieces: int) -> np.ndarray:
@@ -26,85 +95,11 @@ def broken_stick(pieces: int) -> np.ndarray:
     return np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces
 
 
-def axes_beyond_chance(
-    shares: np.ndarray,
-    *,
-    samples: int,
-    features: int | None,
-    spectrum: Callable[[], Spectrum] | None = None,
-) -> int:
-    """How many of the leading axes, which hold these `shares` of the trace, stand out.
-
-    An axis does if it beats the broken stick. That rule is too strict with many features or many
-    groups, so it also does if it or a later axis rises from the rest of the `spectrum`
-    (Patterson, Price & Reich 2006).
-    """
-    pieces = min(samples - 1, features or samples)
-    if pieces <= 3:  # a map of so few dimensions shows them all, and picks out nothing
-        return len(shares)
-    stick = broken_stick(pieces)[: len(shares)]
-    found = int(np.cumprod(shares[: len(stick)] > stick).sum())
-    if spectrum is None or found == len(shares):
-        return found
-    leading, squared = spectrum()
-    for k in range(found, min(len(leading), pieces // 2, _MOST_TESTED)):
-        rest, squares = 1 - leading[:k].sum(), squared - leading[:k] @ leading[:k]
-        if _stands_out(leading[k], rest, squares, samples - 1 - k):
-            found = k + 1
-    return min(found, len(shares))
-
-
-def gower_spectrum(gower: Gower) -> Spectrum:
-    return gower.leading_axes(_MOST_TESTED)[0] / gower.trace, gower.squared_shares()
-
-
-def _stands_out(largest: float, total: float, squares: float, count: int) -> bool:
-    """Whether `count` eigenvalues with this total and sum of squares seldom reach `largest`."""
-    spread = count * squares - total**2
-    if total <= 1e-9 or spread <= 1e-9 * total**2:
-        return False
-    columns = (count + 2) * total**2 / spread  # as many independent features would spread so
-    roots = np.sqrt([max(columns - 1, 1e-9), count])
-    centre = roots.sum() ** 2 / columns
-    scale = roots.sum() / columns * (1 / roots).sum() ** (1 / 3)
-    return bool(count * largest / total > centre + _TRACY_WIDOM_99 * scale)
-
-
-def table_axes_beyond_chance(shares: np.ndarray, X: SparseLowRank) -> int:
-    """`axes_beyond_chance` for the principal axes of a centred table."""
-
-    def spectrum() -> Spectrum:
-        every = np.linalg.eigvalsh(X.gram())[::-1] / X.sum_of_squares
-        return every, float(every @ every)
-
-    return axes_beyond_chance(
-        shares,
-        samples=X.shape[0],
-        features=int(np.count_nonzero(X.column_squares)),
-        spectrum=spectrum if min(X.shape) <= _MOST_FOR_GRAM else None,
-    )
-
-
-def axes_beyond_shuffling(table: Table) -> int:
-    """How many principal axes of a small table's Hellinger profiles beat those of the same table
-    with each feature shuffled (Horn 1965). Many small groups of like size show only so."""
-    n = len(table.samples)
-    if n > _MOST_TO_SHUFFLE:
-        return 0
-    roots = Transform("hellinger")(table.take(seeded_order(table.samples, 0))).stored.tocoo()
-    hashes = pd.util.hash_array(table.features.to_numpy(), categorize=False)
-
-    def eigenvalues(shifts: np.ndarray) -> np.ndarray:
-        rows = (roots.row + shifts[roots.col].astype(np.int64)) % n
-        shifted = sparse.csr_matrix((roots.data, (rows, roots.col)), shape=roots.shape)
-        return np.linalg.eigvalsh(SparseLowRank.of(shifted).centred().gram())[::-1]
-
-    shuffled = np.max([eigenvalues((hashes >> bits) % n) for bits in (0, 16, 32)], axis=0)
-    return int(np.cumprod(eigenvalues(hashes * 0) > 1.25 * shuffled + 1e-9).sum())
-
-
 def differ_only_by_sampling(table: Table) -> bool:
-    """Whether the counts vary just as draws of reads from one community would, by Pearson's χ²."""
+    """Whether the counts vary just as draws of reads from one community would, by Pearson's χ².
+
+    The commonest features then still give axes that stand out.
+    """
     if not table.holds_reads:
         return False
     values, columns, one = table.values, column_sums(table.values), np.float64(1)

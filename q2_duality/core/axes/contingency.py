@@ -1,8 +1,6 @@
 """The table as correspondence analysis sees it, detrended or not."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ..data.ids import describe_groups, require_samples
 from ..data.table import Table
@@ -59,9 +57,7 @@ class Contingency:
         """Words for the groups of samples that share no feature, if there are such."""
         if first_eigenvalue < 1 - 1e-6:  # each extra block gives an eigenvalue of one
             return None
-        values = self.table.values
-        graph = sparse.bmat([[None, values], [values.T, None]])
-        labels = connected_components(graph, directed=False)[1][: values.shape[0]]
+        labels = self.table.connected_groups()
         if not np.ptp(labels):
             return None
         groups = describe_groups(labels, self.table.samples)

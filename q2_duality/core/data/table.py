@@ -10,6 +10,7 @@ import biom
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from ..linalg.csr import row_sums, with_values
 from ..support.messages import listed
@@ -110,6 +111,12 @@ class Table:
     def rows_where(self, entries: np.ndarray) -> np.ndarray:
         """Which samples hold any of the stored entries marked True."""
         return row_sums(with_values(self.values, entries)) > 0
+
+    def connected_groups(self) -> np.ndarray:
+        """A label for each sample, the same for those that shared features link."""
+        (n, p), values = self.values.shape, self.values
+        links = values.data, values.indices + n, np.pad(values.indptr, (0, p), "edge")
+        return connected_components(sparse.csr_matrix(links, (n + p, n + p)), directed=False)[1][:n]
 
     def require_abundances(self) -> None:
         if (negative := self.values.data < 0).any():

@@ -23,7 +23,6 @@ from ..support.messages import check_whole, taking_notes, warn
 from ..support.resources import parallel_map, progress, require_memory, thread_count, use_threads
 from .steps.loadings import Loadings
 from .steps.study import Options, study_of_distances
-from .steps.table_statistics import warn_of_near_empty
 
 
 def bootstrap(
@@ -99,7 +98,7 @@ def bootstrap(
         )
         subjects = subject_codes(gower.ids, subject)
         fit = Loadings.fit(study, Axes.principal(*gower.leading_axes(study.fitted), gower.trace))
-        warn_of_near_empty(fit.statistics(None))
+        fit.statistics(None)  # for its warnings
         resampler = Resampler(gower.dense(), fit.X, fit.coordinates, method, study.fitted)
         refits = _refits(resampler, subjects, replicates, random_seed)
         separation = separations(gower, fit.reported, subjects)

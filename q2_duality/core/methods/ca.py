@@ -10,7 +10,7 @@ from ..model.ordination import Ordination
 from ..model.settings import Settings
 from ..model.statistics import IndependenceTest
 from ..preparation.sampling import has_small_totals
-from ..support.messages import check_choice, check_whole, remark, taking_notes, warn
+from ..support.messages import check_choice, check_whole, remark, taking_notes
 from ..support.resources import use_threads
 from .steps.correspondence import Correspondence
 
@@ -60,10 +60,6 @@ def ca(
         counts = study.counts
         eigenvalues, scores = counts.leading_axes(number_of_dimensions)
         stretch = np.sqrt(eigenvalues) if scaling == 2 else 1
-        if blocks := counts.separate_blocks(eigenvalues[0]):
-            warn(
-                f"{blocks} Axes with eigenvalue 1 only tell these apart: ordinate each group alone."
-            )
         return study.ordination(
             "ca",
             eigenvalues=eigenvalues,

@@ -14,7 +14,6 @@ from ..support.messages import taking_notes
 from ..support.resources import use_threads
 from .steps.loadings import Loadings
 from .steps.study import Options, study_of_distances
-from .steps.table_statistics import warn_of_near_empty
 
 
 def decompose(
@@ -93,7 +92,6 @@ def decompose(
         axes = Axes.principal(*gower.leading_axes(study.fitted), gower.trace)
         loadings = Loadings.fit(study, axes)
         statistics = loadings.statistics(loadings.beyond_chance(gower))
-        warn_of_near_empty(statistics)
         formula = gower.formula(axes.weights(loadings.reported))
         shares = loadings.shares(study.measure, gower, measured=False) if study.measure else None
         return loadings.ordination(

@@ -7,7 +7,7 @@ import pandas as pd
 import skbio
 
 from ..axes.axes import Axes
-from ..axes.chance import axes_beyond_chance
+from ..axes.chance import given_axes_beyond_chance
 from ..data.ids import as_ids
 from ..data.table import TableLike, check_scale
 from ..linalg.eigen import axis_signs, non_null
@@ -18,7 +18,6 @@ from ..support.resources import use_threads
 from .steps.loadings import Loadings
 from .steps.nmds_loadings import nmds_with_loadings
 from .steps.study import Options, study_of_map
-from .steps.table_statistics import warn_of_near_empty
 
 # Cosine up to which axes count as orthogonal: files with six digits stay well within it.
 _ORTHOGONAL = 1e-5
@@ -67,7 +66,6 @@ def explain(
             )
         loadings = Loadings.fit(study, axes)
         statistics = loadings.statistics(_beyond_chance(loadings))
-        warn_of_near_empty(statistics)
         settings = replace(
             loadings.settings, proportion_of="ordination" if rotated else "source", rotated=rotated
         )
@@ -92,11 +90,7 @@ def _beyond_chance(loadings: Loadings) -> int:
     X, shares, k = loadings.X, loadings.axes.proportions, loadings.reported
     if shares is None or (shares.sum() > 0.99 and 2 * len(shares) < min(X.shape)):
         return loadings.table_beyond_chance()
-    # No axis that was left out is larger than the last one given.
-    squares = float(shares @ shares + max(1 - shares.sum(), 0) * shares.min())
-    return axes_beyond_chance(
-        shares[:k], samples=X.shape[0], features=X.shape[1], spectrum=lambda: (shares, squares)
-    )
+    return min(given_axes_beyond_chance(shares, *X.shape), k)
 
 
 def given_coordinates(ordination: skbio.OrdinationResults) -> tuple[pd.Index, np.ndarray]:

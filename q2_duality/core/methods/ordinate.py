@@ -134,7 +134,7 @@ def _by_landmarks(study: Study, measure: Measure, correction: Correction, count:
     reference = distance_reference(
         found.gower, formula, folds=study.folds.labels, anchors=found.positions
     )
-    statistics = loadings.statistics(loadings.beyond_chance(None))
+    statistics = loadings.statistics(loadings.beyond_chance(found.gower))
     return loadings, replace(statistics, landmark_error=error), reference, found.gower
 
 

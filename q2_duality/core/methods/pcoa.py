@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..axes.axes import Axes
-from ..axes.chance import axes_beyond_chance, gower_spectrum
+from ..axes.chance import gower_beyond_chance
 from ..axes.gower import Gower
 from ..data.folds import Folds
 from ..data.ids import samples_frame
@@ -44,9 +44,7 @@ def pcoa(
         axes = Axes.principal(*gower.leading_axes(number_of_dimensions), gower.trace)
         k = axes.coordinates.shape[1]
         shares, formula = axes.eigenvalues[:k] / gower.trace, gower.formula(axes.weights(k))
-        beyond_chance = axes_beyond_chance(
-            shares, samples=len(gower.ids), features=None, spectrum=lambda: gower_spectrum(gower)
-        )
+        beyond_chance = gower_beyond_chance(gower, axes.eigenvalues, k)
         record = Record(
             kind="pcoa",
             samples=samples_frame(axes.coordinates, gower.ids),

@@ -51,10 +51,14 @@ class Statistics:
 
     Attributes
     ----------
-    axes_beyond_chance : how many of the reported axes are larger than chance gives
+    axes_beyond_chance : how many of the reported axes stand out from what chance gives
+    constrained_beyond_chance, residual_beyond_chance : the same for either kind of fitted axis
     depth_correlation : each axis's rank correlation with the samples' reads, if those differ
     small_totals : whether the counts are so few that they may be cover or individuals, not reads
     near_empty_samples, near_empty_shares : those that were kept, and their share of each axis
+    near_empty_depth : a `min_depth` that would drop them, if the fit chose its samples
+    separate_groups, separate_samples, between_groups : how many groups of samples share no
+        feature, the samples outside the largest, and how much of each axis lies between them
     share_error : the largest standard error of a feature's share, if the shares are estimates
     table_check : a sum over the table, by which another table is told from it
     """
@@ -65,11 +69,17 @@ class Statistics:
     small_totals: bool | None = None
     near_empty_samples: tuple[str, ...] | None = None
     near_empty_shares: Numbers | None = None
+    near_empty_depth: int | None = None
+    separate_groups: int | None = None
+    separate_samples: tuple[str, ...] | None = None
+    between_groups: Numbers | None = None
     landmark_error: float | None = None
     share_error: float | None = None
     inertia: float | Inertia | None = None
     # constrain
     constrained_axes: int | None = None
+    constrained_beyond_chance: int | None = None
+    residual_beyond_chance: int | None = None
     table_check: float | None = None
     tests: tuple[VariableTest, ...] | None = None
     pairwise: tuple[PairTest, ...] | None = None

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ..axes.chance import broken_stick
 from ..axes.gower import Gower
 from ..axes.stress import monotone_fit
 from ..data.ids import seeded_order
@@ -131,8 +132,7 @@ class Spectrum:
     @property
     def broken_stick(self) -> np.ndarray:
         """Expected shares, largest first, of a stick broken at random into as many pieces."""
-        pieces = len(self.positive)
-        return np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces
+        return broken_stick(len(self.positive))
 
     @property
     def axes_by_broken_stick(self) -> int:

@@ -61,7 +61,6 @@ class Makeup:
         self.levels = {
             level: taxon_loadings(model, taxonomy.at(level)) for level in taxonomy.levels
         }
-        self.beyond_chance = model.record.statistics.axes_beyond_chance
         self._opening = opening
         self._children: dict[Key, tuple[str, np.ndarray] | None] = {}
 

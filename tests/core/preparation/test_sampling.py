@@ -220,7 +220,7 @@ def test_a_rarefied_model_is_refitted_and_resampled_from_its_distances(study):
 
 def test_blanks_in_a_table_of_proportions_are_named():
     blanks = pd.DataFrame(0.0, ["blank 1", "blank 2"], OLD.columns).assign(ASV79=[1, 2], ASV80=3)
-    with pytest.warns(qd.DualityWarning, match="'blank 1', 'blank 2'.*may be blanks"):
+    with pytest.warns(qd.DualityWarning, match="'blank 1', 'blank 2'.*If they are blanks"):
         model = qd.ordinate(proportions(pd.concat([blanks, OLD])), "braycurtis")
     squares = model.samples**2
     assert_close(model.statistics["near_empty_shares"], squares[:2].sum() / squares.sum())

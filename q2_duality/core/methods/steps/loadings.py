@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ...axes.axes import Axes
-from ...axes.chance import axes_beyond_chance, gower_spectrum, table_axes_beyond_chance
+from ...axes.chance import gower_beyond_chance, table_axes_beyond_chance
 from ...axes.gower import Gower
 from ...data.ids import numbered, samples_frame
 from ...distances.measure import Measure
@@ -93,14 +93,12 @@ class Loadings:
         bases = [*axes, *further]
         return distance_shares(measure, self.study.table, bases, gower, measured=measured)
 
-    def beyond_chance(self, gower: Gower | None) -> int:
-        """How many of these principal coordinates are; `gower` is theirs, if it is at hand."""
-        assert self.axes.proportions is not None
-        return axes_beyond_chance(
-            self.axes.proportions[: self.reported],
-            samples=self.X.shape[0],
-            features=int(np.count_nonzero(self.X.column_squares)),
-            spectrum=None if gower is None else partial(gower_spectrum, gower),
+    def beyond_chance(self, gower: Gower) -> int:
+        """How many of these principal coordinates are; `gower` is theirs, or their landmarks'."""
+        own = len(gower.ids) == self.X.shape[0]
+        features = int(np.count_nonzero(self.X.column_squares))
+        return gower_beyond_chance(
+            gower, self.axes.eigenvalues[: None if own else 0], self.reported, features
         )
 
     def table_beyond_chance(self) -> int:
@@ -110,11 +108,12 @@ class Loadings:
 
     def statistics(self, beyond_chance: int | None) -> Statistics:
         return table_statistics(
-            self.study.table,
+            self.study.features or self.study.table,
             self.study.preparation.sampling,
             coordinates=self.coordinates,
             shares=self.table_shares,
             beyond_chance=beyond_chance,
+            given=self.study.given,
         )
 
     @property

@@ -9,7 +9,6 @@ from ...model.ordination import Ordination
 from ...model.record import Record
 from .loadings import Loadings
 from .study import Study
-from .table_statistics import warn_of_near_empty
 
 _OF_THE_SEARCH = (
     *("stress", "sample_stress", "missing_pairs"),
@@ -28,7 +27,6 @@ def nmds_with_loadings(nmds: Record, study: Study, notes: list[str]) -> Ordinati
         loadings.statistics(loadings.table_beyond_chance()),
         **{name: getattr(nmds.statistics, name) for name in _OF_THE_SEARCH},
     )
-    warn_of_near_empty(statistics)
     named = loadings.settings if study.metric else nmds.settings
     settings = replace(
         loadings.settings,

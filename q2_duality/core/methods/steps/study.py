@@ -72,6 +72,7 @@ class Study:
     metric : that of the distances, if it is known and not merely guessed
     measure : what computes it; None also for a UniFrac whose tree was not given
     stated : whether only the user's word names it, as the table does not give those very distances
+    given : whether the distances or the ordination are the user's own
     features : what the distances are of, if `table` is its sums by taxon
     """
 
@@ -85,6 +86,7 @@ class Study:
     metric: str | None = None
     measure: Measure | None = None
     stated: bool = False
+    given: bool = True
     features: Table | None = None
 
     @classmethod
@@ -133,7 +135,7 @@ class Study:
 def study_of_metric(table: Table, sampling: Sampling, options: Options, measure: Measure) -> Study:
     """For a table whose distances are to be measured here."""
     study = _with_transform(table, sampling, options, _suiting(measure.metric, options.pseudocount))
-    return replace(study, metric=measure.metric, measure=measure)
+    return replace(study, metric=measure.metric, measure=measure, given=False)
 
 
 def study_of_distances(
