@@ -154,7 +154,7 @@ def test_vegans_nmds_is_not_called_foreign(tmp_path, varespec):
     assert "another program's NMDS" in text and "On 3 axes" in text
 
 
-def test_no_more_axes_are_suggested_than_the_ordination_has(tmp_path):
+def test_a_suggestion_beyond_the_ordinations_axes_is_given_as_it_is(tmp_path):
     distances = scipy_distances(cloud(200, [9, 8, 7, *[1] * 9]), "euclidean")
     text = summary(tmp_path, pcoa(distances, 2).to_skbio(), distances)
-    assert "suggests reading both axes. The broken stick suggests both axes." in text
+    assert "The broken stick suggests 3 axes, of which this ordination has 2." in text
