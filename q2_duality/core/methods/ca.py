@@ -67,7 +67,7 @@ def ca(
             coefficients=scores / stretch,
             settings=Settings(scaling=int(scaling)),
             beyond_chance=counts.beyond_chance(eigenvalues),
-            chi_squared=_independence_test(counts) if counts.table.holds_reads else None,
+            test=_independence_test if counts.table.holds_reads else None,
             notes=notes,
         )
 

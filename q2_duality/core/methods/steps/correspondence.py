@@ -1,5 +1,6 @@
 """The steps that `ca` and `dca` share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,7 +49,7 @@ class Correspondence:
         settings: Settings,
         notes: list[str],
         beyond_chance: int | None,
-        chi_squared: IndependenceTest | None = None,
+        test: Callable[[Contingency], IndependenceTest] | None = None,
         axis_lengths: Numbers | None = None,
     ) -> Ordination:
         """The result that has features at `points` and samples at `profiles @ coefficients`."""
@@ -78,7 +79,7 @@ class Correspondence:
             statistics=replace(
                 statistics,
                 inertia=counts.Q.sum_of_squares,
-                chi_squared=chi_squared,
+                chi_squared=test(counts) if test else None,
                 axis_lengths=axis_lengths,
             ),
             by_table=formula_reference(
