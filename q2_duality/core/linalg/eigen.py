@@ -1,6 +1,7 @@
 """The one truncated eigensolver, and the one sign rule."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from .lowrank import SparseLowRank
 Operator = Callable[[np.ndarray], np.ndarray]
 
 EPSILON = float(np.finfo(np.float64).eps)
+# Stored entries. A smaller table does not repay the loading of compiled code.
+_MOST_FOR_SCIPY = 2**22
 
 
 def non_null(values: np.ndarray, scale: float, epsilon: float = EPSILON) -> np.ndarray:
@@ -152,15 +155,23 @@ def singular_triplets(X: SparseLowRank, count: int | None = None) -> tuple[np.nd
     sigma : (k,) array
     """
     n, p = X.shape
-    first, second = (X.transposed_times, X.__matmul__)[:: 1 if n <= p else -1]
-    size = min(n, p)
-
-    def times(V: np.ndarray) -> np.ndarray:
-        if X.stored.nnz < FEWEST_ENTRIES:
-            return second(first(V))
-        return np.array(parallel_map(lambda v: second(first(v)), V.T)).T
-
-    values, vectors = leading_eigenpairs(times, X.gram, size, min(count or size, size), block=2)
+    size, (times, block) = min(n, p), _gram_operator(X)
+    values, vectors = leading_eigenpairs(times, X.gram, size, min(count or size, size), block=block)
     kept = non_null(values, values[0]) & (values > 0)
     sigma, vectors = np.sqrt(values[kept]), vectors[:, kept]
     return (vectors if n <= p else X @ vectors / sigma), sigma
+
+
+def _gram_operator(X: SparseLowRank) -> tuple[Operator, int]:
+    """What multiplies by `X.gram()`, and how many vectors it best takes at a time."""
+    wide = X.shape[0] <= X.shape[1]
+    if X.stored.nnz > _MOST_FOR_SCIPY:
+        from ..support.lanes import VECTORS_AT_ONCE
+        from .gram_product import gram_times
+
+        tall = cache(lambda: SparseLowRank(X.stored.T.tocsr(), X.right, X.left) if wide else X)
+        return lambda V: gram_times(tall(), V), VECTORS_AT_ONCE
+    first, second = (X.transposed_times, X.__matmul__)[:: 1 if wide else -1]
+    if X.stored.nnz < FEWEST_ENTRIES:
+        return lambda V: second(first(V)), 2
+    return lambda V: np.array(parallel_map(lambda v: second(first(v)), V.T)).T, 2

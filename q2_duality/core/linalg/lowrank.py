@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .csr import column_sums, per_entry, row_sums, with_values
+from ..support.resources import parallel_map
+from .csr import FEWEST_ENTRIES, column_sums, per_entry, row_sums, with_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +74,9 @@ class SparseLowRank:
 
     def centred(self) -> "SparseLowRank":
         """X with each column's mean removed."""
-        n, p = self.shape
-        stored = self.stored
-        full = np.bincount(stored.indices, minlength=p) == n
-        if full.any():
+        n, stored = self.shape[0], self.stored
+        # A few rows are enough to show that most large tables have no full column.
+        if _full_columns(stored[:: n // 64 + 1]).any() and (full := _full_columns(stored)).any():
             # Shift full columns in place, or a large mean would cancel the variation about it.
             shift = np.where(full, stored[0].toarray().ravel(), 0)[stored.indices]
             data = stored.data - shift
@@ -114,10 +114,17 @@ class SparseLowRank:
         return product
 
 
+def _full_columns(S: sparse.csr_matrix) -> np.ndarray:
+    return np.bincount(S.indices, minlength=S.shape[1]) == S.shape[0]
+
+
 def _product(S: sparse.spmatrix, L: np.ndarray, R: np.ndarray, V: np.ndarray) -> np.ndarray:
     # scipy's loop over several vectors only pays from about four of them.
     few = V.ndim == 2 and 0 < V.shape[1] < 4
-    product = np.array([S @ v for v in V.T]).T if few else S @ V
+    if few and S.nnz >= FEWEST_ENTRIES:
+        product = np.array(parallel_map(S.__matmul__, V.T)).T
+    else:
+        product = np.array([S @ v for v in V.T]).T if few else S @ V
     if L.shape[1]:
         inner = R.T @ V
         for start in range(0, len(L), 2**16):  # in blocks, so as not to hold the result twice

@@ -45,7 +45,8 @@ class Rule:
 
 
 def _shares(table: Table, _: float | None = None) -> np.ndarray:
-    return table.values.data / per_entry(table.values, table.totals)
+    totals = per_entry(table.values, table.totals)
+    return np.divide(table.values.data, totals, out=totals)
 
 
 def _logs(table: Table, pseudocount: float | None) -> np.ndarray:

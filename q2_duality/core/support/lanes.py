@@ -195,3 +195,36 @@ def multiply_both_ways(
             add_to(across, offset, builder.load(total))
 
     return types.void(strip, V, down, own, across, types.intp, types.intp), generate
+
+
+# Along one row of a sparse matrix and back, for its Gram matrix times a few vectors.
+
+VECTORS_AT_ONCE = REGISTER_BYTES // 8
+
+
+@intrinsic
+def there_and_back(typing: Any, columns: Any, values: Any, V: Any, own: Any, total: Any) -> Any:
+    """For the row x, add xV to `own`, and then x'`own` to `total`. All arrays are contiguous."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        columns, values, *blocks = _arrays(context, builder, signature.args, arguments)
+        vector = ir.VectorType(ir.DoubleType(), VECTORS_AT_ONCE)
+        V, own, total = (builder.bitcast(each.data, vector.as_pointer()) for each in blocks)
+
+        def entry(index: Any) -> tuple[Any, Any]:
+            x = _in_every_lane(builder, _item(builder, values.data, index), vector)
+            return _item(builder, columns.data, index), x
+
+        running = cgutils.alloca_once_value(builder, builder.load(own, align=8))
+        with cgutils.for_range(builder, columns.nitems) as loop:
+            column, x = entry(loop.index)
+            added = builder.fmul(x, _item(builder, V, column))
+            builder.store(builder.fadd(builder.load(running), added), running)
+        product = builder.load(running)
+        builder.store(product, own, align=8)
+        with cgutils.for_range(builder, columns.nitems) as loop:
+            column, x = entry(loop.index)
+            summed = builder.fadd(_item(builder, total, column), builder.fmul(x, product))
+            builder.store(summed, builder.gep(total, [column]), align=8)
+
+    return types.void(columns, values, V, own, total), generate

@@ -21,6 +21,7 @@ from ..formats.distance_part import (
 )
 from ..formats.views import matrix_path, read_phylogeny
 from ..releases import INTERNAL
+from .calls import say
 from .signatures import METRIC_CITATIONS, inputs, parameters, signature
 
 SHARE, MERGE = f"{INTERNAL}share_of_distance", f"{INTERNAL}merge_distance"
@@ -75,7 +76,7 @@ def average_distance(  # type: ignore[no-untyped-def]
         tree = None if phylogeny is None else read_phylogeny(phylogeny.view(NewickFormat))
         _, sampling, _ = ready_to_measure(table.view(Table), phylogeny=tree, **settings)
         if sampling.dropped:  # a matrix has no room for the whole list
-            print("Dropped:", *sampling.dropped, sep="\n")
+            say("Dropped:", *sampling.dropped)
         parts = min(num_partitions, sampling.iterations)
         shares = [
             share(table=table, phylogeny=phylogeny, partition=part + 1, num_partitions=parts)[0]

@@ -13,6 +13,7 @@ import pytest
 import skbio
 from distance_peers import UNIFRACS, run_unifrac
 from scipy.spatial.distance import pdist, squareform
+from skbio.stats.composition import clr
 from support import (
     assert_close,
     at_hand,
@@ -275,7 +276,7 @@ def test_euclidean_takes_negative_values_and_a_large_offset():
 
 def test_aitchison_without_zeros_needs_no_pseudocount(study):
     shares = proportions(study.frame + 1)
-    expected = squareform(pdist(skbio.stats.composition.clr(shares.to_numpy())))
+    expected = squareform(pdist(clr(shares.to_numpy())))
     assert_close(average_distance(shares, "aitchison").data, expected, 1e-11)
 
 
