@@ -12,8 +12,9 @@ from ..core.summaries.comparison import Comparison, compare_methods
 from ..core.support.messages import counted
 from .features import SCREE_FEATURES
 from .methods import cite_metric, describe_correction
-from .page import Payload, column, write_page
+from .page import write_page
 from .paragraph import Methods
+from .tables import TableColumn, column
 
 _R_SQUARED_AXES = 9
 _LEADING = 5
@@ -109,7 +110,7 @@ def _title(method: str) -> str:
     return method.replace("-", " ").capitalize()
 
 
-def _fit_table(comparison: Comparison) -> list[Payload]:
+def _fit_table(comparison: Comparison) -> list[TableColumn]:
     fits = comparison.fits
     r_squared = pd.DataFrame([fit.r_squared[:_R_SQUARED_AXES] for fit in fits.values()])
     return [
@@ -123,7 +124,7 @@ def _fit_table(comparison: Comparison) -> list[Payload]:
 
 def _leading_table(
     comparison: Comparison, leading: dict[str, pd.Series], names: pd.Series
-) -> list[Payload]:
+) -> list[TableColumn]:
     features = pd.concat(values[:_LEADING] for values in leading.values()).index.unique()
     table = [column("Feature", features)]
     if not features.equals(pd.Index(names[features])):

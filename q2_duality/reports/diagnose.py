@@ -13,8 +13,9 @@ from ..core.summaries.diagnostics import LEADING_EIGENVALUES, MapFit, Spectrum
 from ..core.summaries.origin import Origin
 from ..core.support.messages import counted
 from ..core.support.resources import require_memory
-from .page import Payload, column, write_page
+from .page import Payload, write_page
 from .paragraph import Methods
+from .tables import TableColumn, column
 
 _BINNED_ABOVE = 5000
 _BINS = 60
@@ -136,7 +137,7 @@ def _spectrum_data(spectrum: Spectrum) -> Payload:
     }
 
 
-def _misfit_table(ids: pd.Index, maps: list[MapFit], shown: int) -> list[Payload]:
+def _misfit_table(ids: pd.Index, maps: list[MapFit], shown: int) -> list[TableColumn]:
     order = np.argsort(-maps[shown - 1].misfit, kind="stable")
     return [
         column("Sample", ids[order]),
@@ -147,7 +148,7 @@ def _misfit_table(ids: pd.Index, maps: list[MapFit], shown: int) -> list[Payload
     ]
 
 
-def _eigenvalue_table(spectrum: Spectrum) -> list[Payload]:
+def _eigenvalue_table(spectrum: Spectrum) -> list[TableColumn]:
     values = spectrum.eigenvalues
 
     def padded(leading: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The section that says which taxa the axes are made of."""
 
 from ..core.data.lineage_parts import ORGANELLES
-from ..core.data.taxonomy import FEATURE, Taxonomy
+from ..core.data.taxonomy import FEATURE, UNASSIGNED, Taxonomy
 from ..core.model.ordination import Ordination
 from ..core.summaries.makeup import LEADING, Ends, Key, Makeup, Part, ends, leading_foreigners
 from ..core.summaries.taxa import TaxonLoadings, opening_level, taxon_loadings
@@ -20,6 +20,7 @@ _FOREIGN = {
     "Mitochondria": "Mitochondria",
     "Animal DNA": "Reads of humans or other animals",
     "Plant DNA": "Reads of plants",
+    UNASSIGNED: "Features with no name at any rank",
 }
 
 Words = list[str | dict[str, int]]
@@ -137,18 +138,25 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.0095 else f"{100 * share:.1g}%"
 
 
-def _foreign_cautions(summary: TaxonLoadings, taxonomy: Taxonomy) -> tuple[str, ...]:
-    if not (found := leading_foreigners(summary, taxonomy.foreign)):
-        return ()
-    findings = []
-    for kind, (axis, share) in sorted(found.items(), key=lambda item: item[1][0]):
+def _foreign_cautions(summary: TaxonLoadings, taxonomy: Taxonomy) -> list[str]:
+    found = leading_foreigners(summary, taxonomy.foreign)
+
+    def finding(kind: str) -> str:
+        axis, share = found[kind]
         role = "are among the leading taxa" if summary.shares is None else f"make {_percent(share)}"
-        findings.append(f"{_FOREIGN[kind]} {role} of axis {axis + 1}.")
-    excluded = "--p-exclude mitochondria,chloroplast"
-    if found.keys() - set(ORGANELLES):
-        excluded = "--p-exclude"
-    advice = (
-        "Such DNA comes from a host, its food or its surroundings. Unless you study it, remove it "
-        f"with `qiime taxa filter-table {excluded}` and analyse again."
-    )
-    return (" ".join([*findings, advice]),)
+        return f"{_FOREIGN[kind]} {role} of axis {axis + 1}."
+
+    cautions = []
+    if hosts := sorted(found.keys() - {UNASSIGNED}, key=lambda kind: (found[kind][0], kind)):
+        names = " --p-exclude mitochondria,chloroplast" if set(hosts) <= set(ORGANELLES) else ""
+        cautions.append(
+            f"{' '.join(map(finding, hosts))} Such DNA comes from a host, its food or its "
+            f"surroundings. Unless you study it, remove it with `qiime taxa filter-table{names}` "
+            "and analyse again."
+        )
+    if UNASSIGNED in found:
+        cautions.append(
+            f"{finding(UNASSIGNED)} They may be a host's DNA, or show how the samples were "
+            "sequenced and classified rather than what lives in them."
+        )
+    return cautions

@@ -8,6 +8,7 @@ from ..core.distances.metrics import METRICS
 from ..core.model.ordination import Ordination
 from ..core.model.record import Record
 from ..core.model.settings import Settings
+from ..core.preparation.transforms import Transform
 from ..core.support.messages import counted, joined
 from .methods_of_tests import describe_tests
 from .paragraph import Methods
@@ -67,7 +68,8 @@ def describe_model(model: Ordination) -> Methods:
     _describe_axes(methods, record)
     _describe_search(methods, record)
     if table := describe_table(model):
-        methods.add(f"The table was analysed as {table}.")
+        summed = f"summed by {level} and " if (level := record.settings.level) else ""
+        methods.add(f"The table was {summed}analysed as {table}.")
     _describe_loadings(methods, record)
     describe_tests(methods, record)
     methods.add(f"The random seed was {record.folds.random_seed}.")
@@ -102,7 +104,11 @@ def _describe_distances(methods: Methods, record: Record) -> None:
             distances += f" (pseudocount {settings.metric_pseudocount:g})"
     if not (sampling and (depth := sampling.sampling_depth)):
         if name:
-            methods.add(f"Samples were compared by {distances}.")
+            # Other programs compute Bray-Curtis from the counts themselves.
+            metric = METRICS[name]
+            scaled = Transform(metric.transform).rule.shares and not metric.needs_tree
+            between = " between relative abundances" if scaled else ""
+            methods.add(f"Samples were compared by {distances}{between}.")
         return
     rarefied = (
         f"averaged over {sampling.iterations:,} rarefactions to {depth:,} reads"

@@ -50,7 +50,8 @@ def verdicts(model: Ordination, stability: pd.DataFrame | None = None) -> list[s
             f", later axes {percent(parts.truncated)}, and {percent(parts.residual)} is left over"
         )
         sentences.append(
-            f"The axes reported describe {percent(parts.reported)} of the table's variation"
+            f"The {'axes' if model.features_are_points else 'loadings on the axes'} reported "
+            f"describe {percent(parts.reported)} of the table's variation"
             f"{rest if parts.truncated else ''}."
         )
     doubted = {k for objection in objections(record, stability) for k in objection.axes}
@@ -76,15 +77,15 @@ def cautions(
 ) -> list[str]:
     """What a reader must know before relying on the figure, with every warning that was raised.
 
-    Each is said once. What spoils the two axes drawn comes first, and with it any `further`
-    cautions. The `notices`, on the page's own inputs, come last.
+    Each is said once. What spoils axis 1 comes first, then the `further` cautions on the taxa,
+    and then what spoils axis 2. The `notices`, on the page's own inputs, come last.
     """
     record, found = model.record, objections(model.record, stability)
-    drawn = [each.sentence for each in found if each.axes[0] <= 2]
-    later = [each.sentence for each in found]
+    first, second = ([each.sentence for each in found if each.axes[0] == k] for k in (1, 2))
+    every = [each.sentence for each in found]
+    notes = [note for note in record.notes if note not in every]
     limits = _interval_limits(record, stability)
-    notes = [note for note in record.notes if note not in later]
-    return list(dict.fromkeys([*drawn, *further, *notes, *later, *limits, *notices]))
+    return list(dict.fromkeys([*first, *further, *second, *notes, *every, *limits, *notices]))
 
 
 def axis_cautions(record: Record, stability: pd.DataFrame | None = None) -> list[str]:

@@ -80,6 +80,23 @@ def test_features_that_the_taxonomy_lacks_are_named(tmp_path):
         assert duality.by_taxon(model, TAXONOMY[2:]).loc["Unassigned", "features"] == 2
 
 
+@pytest.mark.parametrize(
+    ("lineage", "words"),
+    [
+        ("k__Eukaryota; p__Chordata; g__Homo", "Reads of humans or other animals"),
+        ("Unassigned", "Features with no name at any rank"),
+    ],
+)
+def test_leading_reads_that_are_no_known_microbe_get_a_caution(tmp_path, lineage, words):
+    model, risers = duality.ordinate(COUNTS, "braycurtis"), TAXONOMY.index[:5]
+    page(tmp_path, model, TAXONOMY.mask(TAXONOMY.index.isin(risers), lineage))
+    text, share = (
+        (tmp_path / "index.html").read_text(),
+        model.loadings["axis_1_share"][risers].sum(),
+    )
+    assert text.index(f"{words} make {share:.0%} of axis 1") < text.index("no larger than chance")
+
+
 def test_a_leading_organelle_gets_a_caution_and_an_unknown_metric_gets_advice(tmp_path):
     def text(name, model, features):
         page(tmp_path / name, model, TAXONOMY.mask(TAXONOMY.index.isin(features), "g__Chloroplast"))

@@ -115,6 +115,12 @@ class Table:
     def connected_groups(self) -> np.ndarray:
         """A label for each sample, the same for those that shared features link."""
         (n, p), values = self.values.shape, self.values
+        # Nearly always, every sample is within two links of the richest, which is quick to see.
+        reached = np.arange(n) == np.argmax(np.diff(values.indptr))
+        for _ in range(2):
+            reached = values @ (values.T @ reached != 0) != 0
+            if reached.all():
+                return np.zeros(n, dtype=np.int64)
         links = values.data, values.indices + n, np.pad(values.indptr, (0, p), "edge")
         return connected_components(sparse.csr_matrix(links, (n + p, n + p)), directed=False)[1][:n]
 
@@ -172,7 +178,7 @@ def checked_table(
             f"{listed(result.samples[result.rows_where(undefined)], 'sample')}. "
             "Write an absent feature as 0."
         )
-    check_scale(np.abs(values.data).max(initial=0), "table")
+    check_scale(max(values.data.max(initial=0), -values.data.min(initial=0)), "table")
     return result
 
 

@@ -160,17 +160,18 @@ class Taxonomy:
 
     @cached_property
     def foreign(self) -> np.ndarray:
-        """For each feature: an organelle's name, 'Animal DNA' or 'Plant DNA', or else a blank.
+        """For each feature: an organelle, 'Animal DNA', 'Plant DNA', `UNASSIGNED` or a blank.
 
         Animals and plants are not foreign in a table that is mostly of them.
         """
-        lowest = np.array([each[-1][1] if each else "" for each in self._lineages], object)
-        kinds = np.where(np.isin(lowest, ORGANELLES), lowest, "")[self._kinds]
+        unnamed = UNASSIGNED if self._places else ""
+        lowest = np.array([each[-1][1] if each else unnamed for each in self._lineages], object)
+        kinds = np.where(np.isin(lowest, (*ORGANELLES, UNASSIGNED)), lowest, "")[self._kinds]
         texts = self.written.where(self.written != "", self.features.to_numpy())
         hosts = np.full(len(kinds), "", object)
         for host, pattern in _HOSTS.items():
             found = {text for text in set(texts) if pattern.search(text)}
-            hosts[texts.isin(found).to_numpy() & (kinds == "")] = host
+            hosts[texts.isin(found).to_numpy() & ~np.isin(kinds, ORGANELLES)] = host
         return np.where((hosts != "") & (np.mean(hosts != "") < 0.5), hosts, kinds)
 
     def at(self, level: str | int | None = None) -> Taxa:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...axes.chance import differ_only_by_sampling
 from ...data.table import Table
+from ...linalg.elementwise import mid_ranks
 from ...model.artefacts import (
     near_empty_axes,
     near_empty_note,
@@ -95,5 +96,4 @@ def _depth_correlation(depths: np.ndarray | None, coordinates: np.ndarray) -> Nu
     if depths is None or not np.ptp(depths):
         return None
     rounded = np.round(coordinates / np.abs(coordinates).max(axis=0), 10)  # so duplicates tie
-    ranks = pd.DataFrame(np.column_stack([depths, rounded])).rank().to_numpy()
-    return tuple(np.corrcoef(ranks.T)[0, 1:].tolist())
+    return tuple(np.corrcoef([mid_ranks(x) for x in (depths, *rounded.T)])[0, 1:].tolist())
