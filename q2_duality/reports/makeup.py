@@ -142,12 +142,14 @@ def _foreign_cautions(summary: TaxonLoadings, taxonomy: Taxonomy) -> list[str]:
     found = leading_foreigners(summary, taxonomy.foreign)
 
     def finding(kind: str) -> str:
-        axis, share = found[kind]
-        role = "are among the leading taxa" if summary.shares is None else f"make {_percent(share)}"
-        return f"{_FOREIGN[kind]} {role} of axis {axis + 1}."
+        led = list(found[kind].items())[:AXES_IN_3D]
+        if summary.shares is None:
+            axes = joined([f"axis {k}" for k, _ in led])
+            return f"{_FOREIGN[kind]} are among the leading taxa of {axes}."
+        return f"{_FOREIGN[kind]} make {joined([f'{_percent(x)} of axis {k}' for k, x in led])}."
 
     cautions = []
-    if hosts := sorted(found.keys() - {UNASSIGNED}, key=lambda kind: (found[kind][0], kind)):
+    if hosts := sorted(found.keys() - {UNASSIGNED}, key=lambda kind: (min(found[kind]), kind)):
         names = " --p-exclude mitochondria,chloroplast" if set(hosts) <= set(ORGANELLES) else ""
         cautions.append(
             f"{' '.join(map(finding, hosts))} Such DNA comes from a host, its food or its "

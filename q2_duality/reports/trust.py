@@ -128,18 +128,18 @@ def _artefacts(record: Record) -> Iterator[Objection]:
 
 def _chance(record: Record) -> Iterator[Objection]:
     statistics, reported = record.statistics, record.samples.shape[1]
-    constrained, real = statistics.constrained_axes or 0, statistics.constrained_beyond_chance
-    if real is None and statistics.tests:  # formats 1 and 2 have only the tests
-        real = constrained * any(test.p_value <= ALPHA for test in statistics.tests)
-    if real is not None and (axes := list(range(real + 1, min(constrained, reported) + 1))):
-        cause = "The significant effects show on the earlier axes"
-        if not real:
-            cause = f"No variable has p ≤ {ALPHA}"
+    constrained, doubted = statistics.constrained_axes or 0, statistics.constrained_by_chance
+    none_found = bool(statistics.tests) and all(t.p_value > ALPHA for t in statistics.tests or ())
+    if doubted is None:  # formats 1 and 2 have only the tests
+        doubted = tuple(range(1, constrained + 1)) if none_found else ()
+    if axes := [k for k in doubted if k <= reported]:
+        cause = f"The tests do not vouch for {_named(axes)}, which"
+        if none_found and 1 in axes:
+            cause = f"No variable has p ≤ {ALPHA}, so {_named(axes)}"
         yield Objection(
             axes,
             _CHANCE,
-            f"{cause}, so {_named(axes)} may show only chance: a constrained axis separates "
-            "groups even in noise.",
+            f"{cause} may show only chance: a constrained axis separates groups even in noise.",
         )
     real = statistics.residual_beyond_chance
     real = statistics.axes_beyond_chance if real is None else constrained + real

@@ -1,12 +1,17 @@
 """The methods paragraph says what was done, and not merely what was asked for."""
 
+from dataclasses import replace
+
 import pytest
 from qiime2.plugin import Citations
-from support import load_table, random_counts
+from support import ROOT, load_table, random_counts
 
 import q2_duality
+from q2_duality.io.model_file import read_model
 from q2_duality.reports.bibliography import works
-from q2_duality.reports.methods import Methods, describe_intervals, describe_model
+from q2_duality.reports.methods import describe_intervals, describe_model
+from q2_duality.reports.paragraph import Methods
+from q2_duality.reports.samples import dropped_table
 from q2_duality.reports.trust import cautions
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
@@ -85,3 +90,41 @@ def test_plant_cover_is_not_said_to_be_sequenced(name):
 def test_an_axis_that_follows_the_totals_is_named_for_what_they_count(scale, words):
     table = random_counts(0, 30, 8).clip(upper=3).add(1).mul(range(1, 31), axis=0) * scale // 2
     assert f"Axis 1 follows {words}" in " ".join(cautions(q2_duality.pca(table, "none")))
+
+
+def test_the_references_are_ascii():
+    assert (ROOT / "q2_duality" / "citations.bib").read_bytes().isascii()
+
+
+def test_weighted_unifrac_cites_its_own_paper_in_the_methods_and_the_provenance(study, duality):
+    text = paragraph(q2_duality.ordinate(study.table, "weighted_unifrac", study.phylogeny))
+    assert "UniFrac distances (Lozupone et al. 2007)" in text and "2005" not in text
+    for action in ("ordinate", "decompose"):
+        titles = [each.fields["title"] for each in duality[action].citations]
+        assert works()["lozupone2007"]["title"] in titles
+
+
+def test_each_dropped_sample_has_its_own_reason(study):
+    table = study.frame.copy()
+    table.iloc[0], table.iloc[1:3] = 0, table.iloc[1:3] // 100
+    model = q2_duality.ordinate(table, "braycurtis", min_depth=300)
+    assert "had fewer than 300 reads (n = 2) or no reads (n = 1)." in paragraph(model)
+    samples, _, reasons = (column["values"] for column in dropped_table(model, None))
+    expected = ["no reads", "fewer than 300 reads", "fewer than 300 reads"]
+    assert dict(zip(samples, reasons)) == dict(zip(table.index, expected))
+
+
+def test_a_metric_that_an_earlier_model_only_guessed_is_not_named():
+    exact = read_model(ROOT / "tests" / "data" / "format-2" / "decompose")
+    reason = "The distances follow the table's Bray-Curtis distances (r = 0.997)."
+    settings = replace(exact.record.settings, transform_reason=reason)
+    guessed = replace(exact, record=replace(exact.record, settings=settings))
+    assert "compared by" in paragraph(exact) and "compared by" not in paragraph(guessed)
+
+
+def test_a_shared_map_says_that_it_is_one_and_does_not_count_its_axes_as_fitted(study, tmp_path):
+    q2_duality.share(q2_duality.ordinate(study.table, "braycurtis"), tmp_path / "map")
+    earlier = read_model(ROOT / "tests" / "data" / "format-2" / "shared")
+    for model in (q2_duality.load(tmp_path / "map"), earlier):
+        assert paragraph(model).startswith("This is a shared map: its points are random stand-ins")
+        assert "fitted" not in paragraph(model)

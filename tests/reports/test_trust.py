@@ -14,7 +14,7 @@ import q2_duality as qd
 from q2_duality.core.axes.gower import Gower
 from q2_duality.reports.plot import write_plot
 from q2_duality.reports.samples import lost_groups
-from q2_duality.reports.trust import cautions, verdicts
+from q2_duality.reports.trust import cautions, doubts, verdicts
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
 
@@ -232,3 +232,36 @@ def test_an_ordination_with_too_few_percentages_gets_none(study):
     model = qd.explain(study.table, short)
     assert "proportion_explained" not in model.axes
     assert_close(model.loadings.iloc[:, :3], qd.explain(study.table, given).loadings.iloc[:, :3])
+
+
+def test_only_the_constrained_axes_of_a_real_effect_can_be_read(tmp_path):
+    table, groups = noise(100, 200), pd.DataFrame({"group": list("abcd") * 25})
+    table.iloc[::4, :40] += 6
+    table.iloc[::4, 40:88] = 0
+    distances = qd.average_distance(table, "braycurtis")
+    model = qd.constrain(table, distances, groups, "group", None, 99, number_of_dimensions=5)
+    assert doubts(model.record) == dict.fromkeys([2, 3, 4, 5], "may be chance")
+    assert "axes 2 and 3, which may show only chance" in said(model)
+    assert "Axes 4 and 5 are " + CHANCE in said(model)
+    page(tmp_path, model)
+    opening = (tmp_path / "data.js").read_text()
+    assert "Axis 1 is led by" in opening and "Axis 2, which may be chance," in opening
+
+
+def test_a_residual_axis_is_real_if_the_variables_leave_a_pattern():
+    table, groups = noise(100, 200), pd.DataFrame({"group": list("ab") * 50})
+    table.iloc[:50, :40] += 6
+    table.iloc[:50, 40:88] = 0
+    model = qd.constrain(table, qd.average_distance(table, "braycurtis"), groups, "group", None, 99)
+    assert doubts(model.record) == dict.fromkeys([1, 3], "may be chance")
+
+
+def test_a_large_axis_of_a_variable_that_could_be_chance_is_not_vouched_for_by_another():
+    rng, hosts = np.random.default_rng(1), np.arange(60) // 10
+    design = pd.DataFrame({"cage": np.where(hosts % 2, "a", "b"), "dose": np.arange(60) % 2})
+    logs = rng.normal(size=(6, 80))[hosts] + 0.2 * np.outer(design["dose"], rng.normal(size=80))
+    table = pd.DataFrame(rng.poisson(50 * np.exp(logs)))
+    distances = qd.average_distance(table, "braycurtis")
+    model = qd.constrain(table, distances, design, "cage,dose", None, 99, subject=pd.Series(hosts))
+    assert [test["p_value"] <= 0.05 for test in model.statistics["tests"]] == [False, True]
+    assert model.statistics["constrained_by_chance"] == [1]

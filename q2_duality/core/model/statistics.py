@@ -52,7 +52,8 @@ class Statistics:
     Attributes
     ----------
     axes_beyond_chance : how many of the reported axes stand out from what chance gives
-    constrained_beyond_chance, residual_beyond_chance : the same for either kind of fitted axis
+    residual_beyond_chance : the same for the residual axes of a constrained ordination
+    constrained_by_chance : the constrained axes, from 1, that no test vouches for
     depth_correlation : each axis's rank correlation with the samples' reads, if those differ
     small_totals : whether the counts are so few that they may be cover or individuals, not reads
     near_empty_samples, near_empty_shares : those that were kept, and their share of each axis
@@ -78,7 +79,7 @@ class Statistics:
     inertia: float | Inertia | None = None
     # constrain
     constrained_axes: int | None = None
-    constrained_beyond_chance: int | None = None
+    constrained_by_chance: tuple[int, ...] | None = None
     residual_beyond_chance: int | None = None
     table_check: float | None = None
     tests: tuple[VariableTest, ...] | None = None

@@ -133,16 +133,15 @@ def ends(parts: list[Part], count: int = 4) -> Ends:
     return Ends(at_end(False), at_end(True), [part for part in worthy[:count] if part.both_ways])
 
 
-def leading_foreigners(summary: TaxonLoadings, foreign: np.ndarray) -> dict[str, tuple[int, float]]:
-    """The kinds of `foreign` features that are among the first taxa of an axis, each with its
-    worst axis and its fraction of the importance there."""
+def leading_foreigners(summary: TaxonLoadings, foreign: np.ndarray) -> dict[str, dict[int, float]]:
+    """The kinds of `foreign` features that are among the first taxa of some axes, each with its
+    fraction of the importance on those, counted from 1."""
     merit = ratio(summary.importance, summary.importance.sum(axis=0))
     fifth = np.sort(merit, axis=0)[-min(5, len(merit))]
     least = fifth.clip(_NAMED_SHARE, _FOREIGN_SHARE)
-    worst = {}
+    found = {}
     for kind in sorted(set(foreign) - {""}):
         own = merit[summary.taxa.sums(foreign == kind) == summary.taxa.sizes].sum(axis=0)
-        if (own >= least).any():
-            axis = int(np.argmax(own * (own >= least)))
-            worst[kind] = axis, float(own[axis])
-    return worst
+        if led := {int(k) + 1: float(own[k]) for k in np.flatnonzero(own >= least)}:
+            found[kind] = led
+    return found
