@@ -16,6 +16,7 @@ class Drawing:
     """Pixels run from the figure's top left corner."""
 
     def __init__(self, markup, ids):
+        markup = markup.replace("&nbsp;", "\u00a0") if isinstance(markup, str) else markup
         self.root, self.ids, self._origins = ElementTree.fromstring(markup), ids, {}
         self._locate(self.root, np.zeros(2))
 
@@ -37,7 +38,7 @@ class Drawing:
         return self._origins[self.find(name)[0]]
 
     def texts(self, *classes):
-        return ["".join(node.itertext()) for node in self.find(*classes)]
+        return ["".join(node.itertext()).replace("\u00a0", " ") for node in self.find(*classes)]
 
     def pixel_lines(self, *classes):
         return [

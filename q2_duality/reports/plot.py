@@ -1,34 +1,39 @@
 """The biplot page, for every kind of model."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..core.data.table import TableLike
-from ..core.data.taxonomy import FEATURE, Taxonomy, TaxonomyLike
+from ..core.data.taxonomy import FEATURE, TaxonomyLike
 from ..core.model.ordination import Ordination
 from ..core.model.record import KINDS
-from ..core.summaries.arrows import ARROW_REACH, axis_roots
-from ..core.summaries.companions import matched_stability, placed_samples
-from ..core.summaries.outlines import ELLIPSES
-from ..core.summaries.taxa import over_model_rows
-from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D, View, views_of
+from ..core.summaries.companions import fitted_if_whole, matched_stability, placed_samples
+from ..core.summaries.taxa import opening_level, over_model_rows, taxonomy_of
+from ..core.summaries.views import AXES_IN_2D, views_of
 from ..core.support.messages import counted, listed
-from ..io.tsv import write_tsv
 from . import axis_labels, trust
-from .columns import Fits, column_data, variable_data
-from .features import MOST_ABUNDANCES, MOST_ARROWS, feature_data
+from .columns import Fits
+from .features import MOST_ABUNDANCES
 from .methods import Methods, describe_intervals, describe_metric, describe_model, describe_table
-from .page import Payload, column, write_page
-from .samples import align_metadata, dropped_table, placement_table, sample_data, sample_table
+from .page import write_page
+from .paper_files import write_paper_files
+from .plot_data import plot_data
+from .samples import align_metadata, dropped_table, lost_groups, placement_table, sample_table
 from .sections import Inputs
 from .sections_list import SECTIONS
+from .tables import TableColumn, column
 
 _SCRIPTS = (
-    *("state.js", "ranks.js", "drawing.js", "camera.js", "rulers.js", "looks.js", "dots.js"),
-    *("legend.js", "outlines.js", "paths.js", "labels.js", "marks.js", "biplot.js"),
-    *("pointer.js", "controls.js", "links.js", "scree.js"),
+    *("state.js", "groups.js", "ranks.js", "drawing.js", "camera.js", "rulers.js", "looks.js"),
+    *("dots.js", "legend.js", "outlines.js", "trends.js", "paths.js", "labels.js", "marks.js"),
+    *("panels.js", "biplot.js", "pointer.js", "controls.js", "levels.js", "links.js", "scree.js"),
+)
+_EARLIER_ARROWS = (
+    "This model is from an earlier release, and has only the loadings of Satten et al. to draw as "
+    "arrows. They can point away from a taxon's abundance. Fit it again for arrows that follow it."
 )
 _AXIS_COLUMNS = {
     "eigenvalue": "Eigenvalue",
@@ -51,18 +56,24 @@ def write_plot(
     record = model.record
     reference, loadings = record.samples.iloc[:, :AXES_IN_2D], record.loadings
     placed = placed_samples(model, placement)
-    samples = sample_data(reference, placed)
+    samples = pd.concat([reference, placed[reference.columns]]) if len(placed) else reference
     anonymous = len(reference) if record.is_shared_map else 0
-    metadata, notices = align_metadata(metadata, samples["ids"], anonymous)
+    lost = lost_groups(record, metadata)
+    metadata, notices = align_metadata(metadata, samples.index, anonymous)
     if loadings is None and not (table is None and taxonomy is None and level is None):
         notices.append("This model has no features, so the table and taxonomy are not used.")
     lineages = record.taxonomy if taxonomy is None else taxonomy
+    own_table = None
+    if table is not None and loadings is not None:
+        own_table = over_model_rows(model, table, lineages)
     inputs = Inputs(
         model,
         metadata,
-        None if loadings is None else Taxonomy(loadings.index, lineages),
-        None if table is None else over_model_rows(model, table, lineages),
+        None if loadings is None else taxonomy_of(model, lineages),
+        own_table,
+        None if own_table is None else fitted_if_whole(model, own_table),
         None if stability is None else matched_stability(model, stability),
+        lineages,
     )
     if stability is not None:
         trust.require_same_units(record, stability)
@@ -73,45 +84,27 @@ def write_plot(
     views = list(dict.fromkeys([*views_of(reference.shape[1]), *zip(range(reference.shape[1]))]))
     fits = Fits(model, reference, metadata, views)
     sections = [section for make in SECTIONS if (section := make(inputs))]
-    tables = {"samples": sample_table(model)}
+    tables: dict[str, Sequence[Mapping[str, object]]] = {"samples": sample_table(model)}
     if model.stress is None:
         tables["axes"] = _axis_table(model)
     if len(placed):
         tables["placement"] = placement_table(placed)
     if dropped := dropped_table(model, placement):
         tables["dropped"] = dropped
-    variables = [test.variable for test in record.statistics.tests or ()]
-    confidence = None if stability is None else f"{100 * stability['confidence'].iloc[0]:g}%"
-    variable = next(filter(None, [*(each.opens_on for each in sections), *variables]), None)
-    tests = sorted(record.statistics.tests or (), key=lambda test: test.variable != variable)
-    tested = [name for test in tests for name in test.names]
-    own_colours = [name for name in (color, *tested) if name in metadata]
-    data = _axis_data(model, views) | {
-        "samples": samples,
-        "columns": [column_data(values, reference.to_numpy()) for _, values in metadata.items()],
-        "fits": fits.data(),
-        "variables": variables,
-        "variableFits": variable_data(model, views),
-        "features": feature_data(inputs, views, level),
-        "confidence": confidence,
-        "notes": axis_labels.figure_notes(model),
-        "rules": {
-            "ellipses": ELLIPSES,
-            "arrowReach": ARROW_REACH,
-            "mostArrows": MOST_ARROWS,
-            "leadingAxes": AXES_IN_3D,
-        },
-        "opening": {
-            "axes": views[0],
-            "level": level,
-            "variable": variable,
-            "colour": next(iter(own_colours), fits.first_colour()),
-            "subject": fits.subject if fits.subject in metadata else None,
-        },
-        "sections": {section.name: section.data for section in sections},
-        "tables": tables | {k: v for section in sections for k, v in section.tables.items()},
-    }
-
+    data = plot_data(
+        inputs, samples, placed, views, fits, sections, tables, color=color, level=level
+    )
+    if data["features"] and data["features"]["earlier"]:
+        notices.append(_EARLIER_ARROWS)
+    further = [caution for section in sections for caution in section.cautions]
+    methods = _methods(model, placed, stability).context()
+    files = write_paper_files(
+        Path(folder),
+        inputs,
+        data["opening"],
+        {name: frame for section in sections for name, frame in section.files.items()},
+        [methods["methods"], *methods["references"]],
+    )
     write_page(
         folder,
         "plot.html",
@@ -125,19 +118,21 @@ def write_plot(
         summary=axis_labels.axis_summary(model),
         over_100=axis_labels.why_over_100(model),
         verdicts=trust.verdicts(model, inputs.stability),
-        cautions=[
-            *trust.cautions(model, inputs.stability),
-            *(caution for section in sections for caution in section.cautions),
-            *(notice for notice in notices if notice not in model.notes),
-        ],
+        lost=lost,
+        cautions=trust.cautions(model, inputs.stability, further, notices),
         transform=describe_table(model),
         fits=fits,
         most_abundances=MOST_ABUNDANCES,
-        **_methods(model, placed, stability, fits).context(),
+        files=files,
+        private=_private_parts(inputs),
+        **methods,
     )
-    for section in sections:
-        for name, frame in section.files.items():
-            write_tsv(frame, Path(folder, name), str(frame.index.name))
+
+
+def _private_parts(inputs: Inputs) -> list[str]:
+    columns = ["every metadata column for the samples drawn"] * len(inputs.metadata.columns[:1])
+    has_table = inputs.table is not None
+    return columns + ["each feature's abundance in each sample"] * has_table
 
 
 def check_color(metadata: pd.DataFrame, color: str | None) -> None:
@@ -150,15 +145,15 @@ def check_color(metadata: pd.DataFrame, color: str | None) -> None:
 
 
 def _opening_level(inputs: Inputs, level: str | int | None) -> str:
-    # Only features have intervals, and whoever gives them wants to see them.
-    if inputs.taxonomy is None or (level is None and inputs.stability is not None):
+    if inputs.taxonomy is None:
         return FEATURE
-    return inputs.taxonomy.level(level)
+    # Only features have intervals, and whoever gives them wants to see them.
+    if level is None and inputs.stability is None:
+        return opening_level(inputs.model, inputs.taxonomy, inputs.table)
+    return inputs.taxonomy.level(FEATURE if level is None else level)
 
 
-def _methods(
-    model: Ordination, placed: pd.DataFrame, stability: pd.DataFrame | None, fits: Fits
-) -> Methods:
+def _methods(model: Ordination, placed: pd.DataFrame, stability: pd.DataFrame | None) -> Methods:
     methods = describe_model(model)
     if stability is not None:
         describe_intervals(methods, stability)
@@ -168,8 +163,6 @@ def _methods(
             f"New samples (n = {len(rows):,}) were placed on the fixed axes by the {route} route"
             + (f" {methods.cite('gower1968')}." if by_gower else ".")
         )
-    if sentence := fits.method():
-        methods.add(sentence)
     return methods
 
 
@@ -193,20 +186,7 @@ def _facts(model: Ordination, placed: int, dropped: int) -> list[str]:
     return [fact for fact in facts if isinstance(fact, str) and fact]
 
 
-def _axis_data(model: Ordination, views: list[View]) -> Payload:
-    eigenvalues = model.axes.reindex(columns=["eigenvalue"])["eigenvalue"]
-    titles, shares = axis_labels.axis_titles(model)[:AXES_IN_2D], axis_labels.shares(model)
-    return {
-        "axes": [{"title": t, "root": root} for t, root in zip(titles, axis_roots(model))],
-        "views": [",".join(map(str, view)) for view in views],
-        "scree": {
-            "eigenvalues": eigenvalues,
-            "shares": [{"name": f"Of {whole}", "values": shares[whole]} for whole in shares],
-        },
-    }
-
-
-def _axis_table(model: Ordination) -> list[Payload]:
+def _axis_table(model: Ordination) -> list[TableColumn]:
     axes = model.axes.dropna(axis=1, how="all")
     return [
         column("Axis", np.arange(1, len(axes) + 1), "count"),

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
 from ..core.data.table import Table
-from ..core.data.taxonomy import Taxonomy
+from ..core.data.taxonomy import Taxonomy, TaxonomyLike
 from ..core.linalg.lowrank import SparseLowRank
 from ..core.model.ordination import Ordination
-from ..core.summaries.taxa import as_fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,21 +16,17 @@ class Inputs:
     """What the page is made from.
 
     `metadata` is tidy, and has a row for each sample drawn. `taxonomy` covers the model's
-    features, and is None only if it has none.
+    features, and is None only if it has none; `lineages` is what it was made from. `as_fitted`
+    is the table as the model saw it, if it has all of the model's samples.
     """
 
     model: Ordination
     metadata: pd.DataFrame
     taxonomy: Taxonomy | None
     table: Table | None
+    as_fitted: SparseLowRank | None
     stability: pd.DataFrame | None
-
-    @cached_property
-    def as_fitted(self) -> SparseLowRank | None:
-        """The table as the model saw it, if it is given and has all of the model's samples."""
-        if self.table is None or not self.model.record.samples.index.isin(self.table.samples).all():
-            return None
-        return as_fitted(self.model, self.table)
+    lineages: TaxonomyLike | None
 
 
 @dataclass(frozen=True, eq=False)

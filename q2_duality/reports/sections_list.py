@@ -2,7 +2,11 @@
 
 from collections.abc import Callable
 
-from . import findings, makeup
+from . import findings, makeup, measures
 from .sections import Inputs, Section
 
-SECTIONS: tuple[Callable[[Inputs], Section | None], ...] = (findings.section, makeup.section)
+SECTIONS: tuple[Callable[[Inputs], Section | None], ...] = (
+    findings.section,
+    measures.section,
+    makeup.section,
+)

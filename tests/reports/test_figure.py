@@ -15,7 +15,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
-from support import ROOT, assert_close
+from support import ROOT, assert_close, proportions
 
 import q2_duality
 from q2_duality import DualityWarning, biplot
@@ -94,10 +94,13 @@ def test_dates_keep_their_spacing_and_an_infinite_value_is_blank(model):
     assert shades.iloc[-2:].tolist() == [palette.GRADIENT[-1], palette.GREY]
 
 
-def test_arrows_are_the_models_on_the_axes_shown_with_one_factor(study, model):
+def test_arrows_are_least_squares_on_the_axes_shown_with_one_factor(study, model):
     wanted = list(study.drivers.values())
     ax = biplot(model, arrows=wanted, axes=(3, 1), ax=panel())
-    expected = model.biplot_features().loc[wanted, ["axis_3", "axis_1"]].to_numpy()
+    scores = model.samples[["axis_3", "axis_1"]]
+    power = {"hellinger": 0.5}.get(model.settings["transform"], 1)
+    X = proportions(study.frame).loc[scores.index, wanted] ** power
+    expected = np.linalg.lstsq(scores, X - X.mean(), rcond=None)[0].T
     assert_close(tips(ax) / np.abs(tips(ax)).max(), expected / np.abs(expected).max())
     assert [text.get_text() for text in ax.texts] == wanted
     assert ax.get_xlabel().startswith("Axis 3")
@@ -189,9 +192,9 @@ def test_paths_join_each_host_in_order_against_a_column(study, model):
     drawn = {x.get_xydata().tobytes() for x in ax.lines if x.get_color() == palette.PATH_COLOUR}
     both = metadata.join(model.samples).sort_values("day").groupby("host")[["day", "axis_1"]]
     assert drawn == {rows.to_numpy().tobytes() for _, rows in both}
-    assert ax.get_aspect() == "auto" and not ax.texts
-    with pytest.warns(DualityWarning, match="same 'diet' in 30 paths"):
-        biplot(model, metadata, paths=("host", "diet"), ax=panel())
+    assert ax.get_aspect() == "auto"
+    with pytest.warns(DualityWarning, match="In 30 steps of the paths, both .* the same 'age'"):
+        biplot(model, metadata, paths=("host", "age"), ax=panel())
 
 
 def test_samples_with_no_place_along_a_column_are_named_and_leave_the_legend(study, model):

@@ -13,8 +13,8 @@ from support import assert_close, data, load_metadata, load_table, proportions, 
 from q2_duality import by_taxon, decompose
 from q2_duality.core.data.taxonomy import Taxonomy
 from q2_duality.core.summaries.arrows import Arrows
-from q2_duality.core.summaries.levels import key_of, levels_of
-from q2_duality.core.summaries.outlines import ELLIPSES, paths, spreads
+from q2_duality.core.summaries.levels import levels_of
+from q2_duality.core.summaries.outlines import ELLIPSES, ellipse, paths
 from q2_duality.reports import features
 from q2_duality.reports.plot import write_plot
 
@@ -98,7 +98,7 @@ def test_both_scalings_reproduce_a_table_of_rank_two(show):
         assert_close(products.loc[table.index, table.columns], table - table.mean(), 1e-4)
 
 
-def test_arrows_are_chosen_and_dashed_by_the_axes_shown(show, study, model):
+def test_arrows_are_chosen_by_the_axes_shown_and_follow_abundance(show, study, model):
     report = show(write_plot, model)
     drawing = report.choose(count=25, axis_y="Axis 3").drawing()
     taxa = Taxonomy(model.loadings.index).at()
@@ -107,23 +107,16 @@ def test_arrows_are_chosen_and_dashed_by_the_axes_shown(show, study, model):
     drawing = report.choose(ranking="Axes reported").drawing()
     assert drawing.texts("of-arrow") == list(model.loadings.nsmallest(25, "rank").index)
 
-    W, r = (model.loadings[[f"{name}_1", f"{name}_3"]] for name in ("axis", "correlation"))
-    scores = model.samples[["axis_1", "axis_3"]]
-    predicted = (scores / np.linalg.norm(scores, axis=0)) @ W.T
-    against = predicted.corrwith(proportions(study.frame)) < 0
-    on_one_axis = (W * r.to_numpy() < 0).any(axis=1) & ~against
-    report.choose(level="None")
-    for name, dashed in ((on_one_axis.idxmax(), 0), (against.idxmax(), 1)):
-        report.page.fill("#features-search", name)
-        assert len(report.click("#features .pin").drawing().lines("opposed")) == dashed
-    assert on_one_axis.any()
-
-    at = W / np.linalg.norm(scores, axis=0)
-    leaning = (at * r.to_numpy() < 0) & (2 * at.abs()).gt(np.hypot(*at.T.to_numpy()), axis=0)
-    name = (leaning["axis_3"] & ~against).idxmax()
-    report.page.fill("#features-search", name)
-    report.page.evaluate("update({pinned: []})")
-    assert f"the arrow on axis 3: {name}." in report.click("#features .pin").text("#remarks")
+    # An arrow is the slope of its feature's least-squares plane over the map.
+    arrows, scores = drawing.arrows(), model.samples[["axis_1", "axis_3"]]
+    X = proportions(study.frame).loc[scores.index, arrows.index] ** {"hellinger": 0.5}.get(
+        model.settings["transform"], 1
+    )
+    assert_close(arrows, np.linalg.lstsq(scores, X - X.mean(), rcond=None)[0].T, 1e-4)
+    drawing = report.choose(loadings="Loadings of Satten et al.").drawing()
+    expected = model.biplot_features().loc[arrows.index, scores.columns]
+    assert_close(drawing.arrows(), expected, 1e-4)
+    assert "can point away" in drawing.texts("note")[-1]
 
 
 def test_the_page_opens_at_genus_and_offers_every_rank(show, study, model):
@@ -132,7 +125,7 @@ def test_the_page_opens_at_genus_and_offers_every_rank(show, study, model):
     for level in ("genus", "phylum"):
         expected = by_taxon(model, study.taxonomy, level, study.table)
         arrows = report.choose(level=level.title(), scaling="Unit axes").drawing().arrows()
-        assert_close(arrows, expected.loc[arrows.index, ["axis_1", "axis_2"]], 1e-4)
+        assert_close(arrows, expected.loc[arrows.index, ["arrow_1", "arrow_2"]], 1e-4)
         table = report.table("features", index_col=level.title())
         assert list(table.index) == list(expected.index)
         assert_close(table["Correlation 2"], expected["correlation_2"], 1e-5)
@@ -169,7 +162,7 @@ def test_any_row_can_colour_the_samples_and_be_pinned(show, study, model):
     arrows = report.click("#features .pin").choose(level="Genus").drawing().arrows()
     assert len(arrows) == 6
     np.testing.assert_allclose(
-        arrows.loc[name], model.loadings.loc[least, ["axis_1", "axis_2"]], atol=1e-5
+        arrows.loc[name], model.loadings.loc[least, ["arrow_1", "arrow_2"]], atol=1e-5
     )
     assert len(report.click("#pinned button").drawing().arrows()) == 5
 
@@ -254,12 +247,12 @@ def test_ellipses_hulls_centroids_and_paths_are_those_of_the_static_figure(show,
     metadata["day"] = np.random.default_rng(0).permutation(60) * 3.0
     report = show(write_plot, model, metadata).choose(axis_x="Axis 3", centroids="Yes")
     Y = model.samples[["axis_3", "axis_2"]]
-    groups = spreads(model.samples.to_numpy(), key_of(levels_of(metadata["diet"]), 10))
+    groups = [rows.to_numpy() for _, rows in Y.groupby(metadata["diet"])]
     for kind, words in ELLIPSES.items():
         drawing = report.choose(outline=words).drawing(downloaded=True)
         assert words in drawing.texts("note")
         for corners, group in zip(drawing.lines("outline"), groups, strict=True):
-            expected = group.ellipse((2, 1), kind)
+            expected = ellipse(group, kind)
             assert_close(corners.mean(axis=0), expected.mean(axis=0), 1e-3)
             assert_close(np.cov(corners.T), np.cov(expected.T), 1e-3)
     assert_close(drawing.symbols("centroid"), Y.groupby(metadata["diet"]).mean(), 1e-4)
@@ -270,16 +263,13 @@ def test_ellipses_hulls_centroids_and_paths_are_those_of_the_static_figure(show,
     ):
         expected = rows.iloc[ConvexHull(rows).vertices]
         assert_close(np.sort(corners, axis=0), np.sort(expected, axis=0), 1e-4)
-    for line, path in zip(
-        drawing.lines("path"),
-        sorted(paths(metadata["diet"], metadata["day"]), key=min),
-        strict=True,
-    ):
+    found = paths(levels_of(metadata["diet"]).codes[None], levels_of(metadata["day"]).codes)
+    for line, path in zip(drawing.lines("path"), sorted(found.each, key=min), strict=True):
         assert_close(line, Y.iloc[path], 1e-4)
     assert "have the same visit" in report.choose(path_order="visit").text("#remarks")
     assert (
         report.choose(path_by="visit", path_order="diet", colour="host").drawing().texts("note")[-1]
-        == "Paths join each visit and host in order of diet"
+        == "Paths join each visit and host in order of diet: omnivore → pescatarian → vegan"
     )
     report.choose(colour="diet", path_by="diet", path_order="day")
     drawing = report.toggle("vegan").drawing()
@@ -293,7 +283,7 @@ def test_an_axis_against_a_column_and_sample_labels(show, study, model):
     samples = drawing.samples().loc[metadata.index[3:]]
     assert_close(samples["x"], metadata["age"][3:], 1e-4)
     assert_close(samples["y"], model.samples["axis_1"][3:], 1e-4)
-    assert drawing.texts("note") == ["Not drawn: 3 samples with no age"]
+    assert drawing.texts("note")[-1] == "Not drawn: 3 samples with no age"
     assert sorted(drawing.texts("of-sample")) == list(samples.index)
     assert_apart(report.boxes("#biplot .label rect"))
     assert len(report.choose(axis_x="Axis 2").drawing().arrows()) == 5
@@ -327,25 +317,7 @@ def test_metadata_on_the_map(show, study, model):
     assert_close(tip / np.linalg.norm(tip), slope / np.linalg.norm(slope), 1e-4)
     fits = report.table("metadata-fits", index_col=0)
     assert_close(fits.loc["age", "R², axes 2, 3"], (Y @ slope).var() / age.var(), 1e-5)
-    assert fits["p"].notna().all() and "tube (different in most samples)" in report.text()
-
-
-def test_p_values_respect_the_models_subject(show, study):
-    model = decompose(study.table, study.distance_matrix, subject=study.metadata["host"])
-    report = show(write_plot, model, study.metadata)
-    p = report.table("metadata-fits", index_col=0)["p"]
-    assert set(p.dropna().index) == {"diet", "age"} and "visit" in p
-    assert report.menus()["path-by"] == "host"
-
-    report = show(write_plot, model, study.metadata.drop(columns="host"))
-    assert "p" not in report.table("metadata-fits")
-    assert "grouped by host, which is not in the metadata" in report.text()
-
-    twice = pd.concat([study.frame, study.frame.rename(index="{}b".format) + 1])
-    metadata = pd.concat([study.metadata, study.metadata.rename(index="{}b".format)])
-    report = show(write_plot, decompose(twice, scipy_distances(twice, "braycurtis")), metadata)
-    assert "p" not in report.table("metadata-fits")
-    assert "nearly copies of others" in report.text()
+    assert "p" not in fits and "tube (different in most samples)" in report.text()
 
 
 def test_the_feature_table_searches_sorts_and_downloads(show, study, model):

@@ -103,7 +103,7 @@ def test_pixels_download_and_legend_agree_after_any_changes(show, samples, seed)
             if rng.random() < 0.6:
                 report.choose(**{menu: rng.choice(offered[menu])})
         toggle_any(report, rng)
-        while report.page.evaluate("scene.dots.order.length") < samples / 10:
+        while report.page.evaluate("scene.style.drawn.length") < samples / 10:
             toggle_any(report, rng, "[aria-checked=false]")
 
         legend, menus = report.drawing().legend(), report.menus()

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data.ids import numbered
 from ..data.taxonomy import Taxa
 from ..model.ordination import Ordination
 from .taxa import require_loadings, taxon_loadings
 from .views import View
 
-# The longest arrow, as a share of the furthest that a sample lies along an axis shown.
+# The longest arrow, as a fraction of the furthest that a sample lies along an axis shown.
 ARROW_REACH = 0.9
 _SIGNIFICANT = 0.05
 
@@ -22,30 +21,22 @@ class Arrows:
 
     Attributes
     ----------
-    at : (p, k) tips `W/√Λ` for samples at `B√Λ`; or, if `points`, places among the samples
+    at : (p, k) tips for samples at `B√Λ`; or, if `points`, places among the samples
     weight : (p, k) how much of each axis a row accounts for, comparable between axes
-    agreement : (p, k) loading times correlation. Summed over some axes, it has the sign of the
-        correlation between a row's abundance and what its arrow on those axes predicts
     variables : for each variable of `constrain`, how much each row matters to it
     """
 
     at: np.ndarray
     points: bool
     weight: np.ndarray
-    agreement: np.ndarray
     variables: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, model: Ordination, taxa: Taxa, correlations: np.ndarray | None = None) -> "Arrows":
-        """In the order of `taxa.names`. Only with `correlations` can a whole taxon be dashed."""
+    def of(cls, model: Ordination, taxa: Taxa) -> "Arrows":
+        """In the order of `taxa.names`."""
         summed, features = taxon_loadings(model, taxa), require_loadings(model).loc[taxa.features]
-        if correlations is None:
-            # A taxon of one feature has that feature's correlations.
-            own = features[numbered("correlation", summed.at.shape[1])].to_numpy()
-            correlations = taxa.sums(own) * (taxa.sizes == 1)[:, None]
-        points = model.features_are_points
-        agreement = summed.loadings * correlations * (not points)
-        return cls(summed.at, points, summed.importance, agreement, _effects(model, features, taxa))
+        effects = _effects(model, features, taxa)
+        return cls(summed.at, model.features_are_points, summed.importance, effects)
 
     def leading(self, view: View, count: int, variable: str | None = None) -> np.ndarray:
         """Positions of the `count` rows that matter most to `variable`, or else to `view`."""
@@ -53,10 +44,6 @@ class Arrows:
         least = np.partition(merit, -count)[-count] if 0 < count < len(merit) else 0
         leading = np.flatnonzero((merit >= least) & (merit > 0))
         return leading[np.argsort(-merit[leading], kind="stable")][:count]
-
-    def dashed(self, view: View) -> np.ndarray:
-        """For each row, whether its abundance falls in the direction of its arrow on `view`."""
-        return self.agreement[:, view].sum(axis=1) < 0
 
 
 def axis_roots(model: Ordination) -> np.ndarray:

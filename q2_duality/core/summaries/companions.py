@@ -5,8 +5,10 @@ import pandas as pd
 from scipy import sparse
 
 from ..data.table import Table
+from ..linalg.lowrank import SparseLowRank
 from ..model.ordination import Ordination
 from ..support.messages import counted, listed
+from .taxa import as_fitted
 
 # Loose enough for a model in single precision and a companion in double.
 _TOLERANCE = 1e-4
@@ -47,6 +49,13 @@ def _require_same(
     raise ValueError(f"The {what} does not belong to this model: {cause}. {remedy}")
 
 
+def fitted_if_whole(model: Ordination, table: Table) -> SparseLowRank | None:
+    """The table as the model saw it, if it has all the samples. Another table is refused."""
+    if model.record.is_shared_map or not model.record.samples.index.isin(table.samples).all():
+        return None
+    return as_fitted(model, table)
+
+
 def abundances(
     table: Table, samples: pd.Index, features: pd.Index
 ) -> tuple[sparse.csr_matrix, np.ndarray]:
@@ -64,6 +73,12 @@ def abundances(
     found = sparse.diags((rows >= 0).astype(float)) @ table.over(features).values[rows]
     found.eliminate_zeros()
     return found, np.where(rows >= 0, table.totals[rows], np.nan)
+
+
+def is_relative(model: Ordination, table: Table) -> bool:
+    """Whether an abundance is shown as a percentage of its sample, or else as it is."""
+    preparation = model.record.preparation
+    return bool(table.values.min() >= 0 and not (preparation and preparation.transform.rule.raw))
 
 
 def affordable(

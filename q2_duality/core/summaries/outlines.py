@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import ConvexHull
 
-from .levels import Key, levels_of
-from .views import View
+from .levels import Entry, Key
 
 ELLIPSES = {
     "spread": "95% ellipses of the samples",
@@ -15,54 +13,28 @@ ELLIPSES = {
     "sd": "Ellipses of one standard deviation",
 }
 FEWEST_FOR_ELLIPSE = 3
-
+ELLIPSE_CORNERS = 120
 # The root of the 95th percentile of χ² with two degrees of freedom.
 _RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
-_CORNERS = 120
+# In standard deviations: a constant, and the power of the group's size that multiplies it.
+RADII = {"spread": (_RADIUS_95, 0.0), "confidence": (_RADIUS_95, -0.5), "sd": (1.0, 0.0)}
+# Paths are split by colour if that takes ties from more than this fraction of their samples.
+SPLIT_ABOVE = 0.25
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """One group on every axis, from which its ellipse on any two follows.
-
-    Attributes
-    ----------
-    entry : the group's position in its key
-    radii : for each of ELLIPSES, in standard deviations; empty if the group is too small
-    """
-
-    entry: int
-    size: int
-    centre: np.ndarray
-    covariance: np.ndarray
-    radii: dict[str, float]
-
-    def ellipse(self, view: View, kind: str) -> np.ndarray:
-        """The corners of the ellipse that `vegan::ordiellipse` draws with equal weights."""
-        # Not Cholesky's root, which fails for a group that lies on a line.
-        variances, directions = np.linalg.eigh(self.covariance[np.ix_(view, view)])
-        angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
-        circle = self.radii[kind] * np.column_stack([np.cos(angles), np.sin(angles)])
-        return self.centre[list(view)] + circle * np.sqrt(variances.clip(0)) @ directions.T
+def groups_of(key: Key, rows: np.ndarray) -> list[tuple[Entry, np.ndarray]]:
+    """Each level that has samples among `rows`, with those samples."""
+    each = [(entry, rows[key.codes[rows] == i]) for i, entry in enumerate(key.entries)]
+    return [(entry, members) for entry, members in each if entry.kind == "level" and len(members)]
 
 
-def spreads(coordinates: np.ndarray, key: Key) -> list[Spread]:
-    """Each level that has samples among `coordinates`, which are the key's first rows.
-
-    Placed samples follow the reference samples in a key, and so can be left out.
-    """
-    codes, found = key.codes[: len(coordinates)], []
-    for position, entry in enumerate(key.entries):
-        members = coordinates[codes == position]
-        if entry.kind != "level" or not (size := len(members)):
-            continue
-        centre = members.mean(axis=0)
-        covariance = (members - centre).T @ (members - centre) / max(size - 1, 1)
-        radii = {"spread": _RADIUS_95, "confidence": _RADIUS_95 / size**0.5, "sd": 1.0}
-        found.append(
-            Spread(position, size, centre, covariance, radii if size >= FEWEST_FOR_ELLIPSE else {})
-        )
-    return found
+def ellipse(points: np.ndarray, kind: str) -> np.ndarray:
+    """The corners of the ellipse that `vegan::ordiellipse` draws with equal weights."""
+    # Not Cholesky's root, which fails for a group that lies on a line.
+    variances, directions = np.linalg.eigh(np.cov(points.T))
+    angles, (radius, power) = np.linspace(0, 2 * np.pi, ELLIPSE_CORNERS, False), RADII[kind]
+    circle = radius * len(points) ** power * np.column_stack([np.cos(angles), np.sin(angles)])
+    return points.mean(axis=0) + circle * np.sqrt(variances.clip(0)) @ directions.T
 
 
 def hull(points: np.ndarray) -> np.ndarray:
@@ -74,10 +46,29 @@ def hull(points: np.ndarray) -> np.ndarray:
     return np.unique([along.argmin(), along.argmax()])
 
 
-def paths(subject: pd.Series, order: pd.Series) -> list[np.ndarray]:
-    """For each subject with two samples or more, their positions in the order of `order`."""
-    subjects, steps = levels_of(subject).codes, levels_of(order).codes
-    known = np.flatnonzero((subjects >= 0) & (steps >= 0))
-    known = known[np.lexsort((steps[known], subjects[known]))]
-    each = np.split(known, np.flatnonzero(np.diff(subjects[known])) + 1)
-    return [path for path in each if len(path) > 1]
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """Each path's samples in order, whether they are split by colour, and the steps that tie."""
+
+    each: list[np.ndarray]
+    split: bool
+    ties: int
+
+
+def paths(series: np.ndarray, steps: np.ndarray, colours: np.ndarray | None = None) -> Paths:
+    """Join the samples that agree in every row of `series`, in the order of `steps`.
+
+    All are codes, which are below 0 for a blank. A subject with several body sites on each day
+    needs a path for each site, or it would zigzag; the `colours` tell the sites apart.
+    """
+    known = np.flatnonzero((series >= 0).all(axis=0) & (steps >= 0))
+
+    def joined(keys: np.ndarray, split: bool) -> Paths:
+        order = known[np.lexsort((steps[known], *keys[::-1, known]))]
+        each = np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)
+        ties = sum(int((np.diff(steps[path]) == 0).sum()) for path in each)
+        return Paths([path for path in each if len(path) > 1], split, ties)
+
+    whole = joined(series, False)
+    parted = whole if colours is None else joined(np.vstack([series, colours]), True)
+    return parted if whole.ties - parted.ties > SPLIT_ABOVE * len(known) else whole

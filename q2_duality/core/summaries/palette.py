@@ -1,6 +1,6 @@
 """The colours and symbols of every page and figure."""
 
-# Okabe and Ito's colours, then two of Paul Tol's: both sets are made for colour-blind readers.
+# Okabe and Ito's colours, then Paul Tol's: both sets are made for colour-blind readers.
 COLOURS = (
     "#0072b2",
     "#e69f00",
@@ -12,7 +12,17 @@ COLOURS = (
     "#f0e442",
     "#882255",
     "#000000",
+    "#999933",
+    "#aa4499",
+    "#117733",
+    "#ffaabb",
+    "#663333",
+    "#44bb99",
+    "#cc3311",
+    "#bbcc33",
 )
+# Beyond so many, colours alone are hard to tell apart, and symbols join them.
+CLEAR_COLOURS = 10
 SYMBOLS = (
     "circle",
     "square",

@@ -6,6 +6,7 @@ View = tuple[int, ...]
 
 # Pairs grow as the square of the axes, and triples as the cube.
 AXES_IN_2D, AXES_IN_3D = 100, 10
+MOST_PANELS = 24
 
 
 def views_of(axes: int) -> list[View]:

@@ -50,7 +50,7 @@ function turningRanges(limits, rows, { elevation }) {
 /** A plot area that shows `ranges` through the camera's `rows`. Pixels run from its top left. */
 class Frame {
   constructor(ranges, rows, { width, height, equalScales }) {
-    Object.assign(this, { rows, width, height });
+    Object.assign(this, { rows, width, height, equalScales });
     this.units = [span(ranges[0]) / width, span(ranges[1]) / height];
     if (equalScales) this.units.fill(Math.max(...this.units));
     this.ranges = [width, height].map((pixels, k) => {
@@ -75,13 +75,11 @@ class Frame {
     return [this.ranges[0][0] + x * this.units[0], this.ranges[1][1] - y * this.units[1]];
   }
 
-  /** Every sample, from one array for each direction shown. A blank across is nowhere. */
+  /** Every sample, from one array for each direction shown. */
   project(columns) {
     const [x, y, depth] = this.rows.map((row) => {
       const sum = new Float64Array(columns[0].length);
-      row.forEach((weight, k) =>
-        columns[k].forEach((value, i) => (sum[i] += weight * (value ?? NaN))),
-      );
+      row.forEach((weight, k) => columns[k].forEach((value, i) => (sum[i] += weight * value)));
       return sum;
     });
     return {

@@ -2,16 +2,16 @@
 // nothing but that state, and offer nothing that cannot be drawn.
 "use strict";
 
-const AXES = [...DATA.axes.keys()];
 const NUMBERS = DATA.columns.filter(({ numeric, levels }) => numeric && levels.length > 1);
 const GROUPINGS = DATA.columns.filter(({ levels }) => levels.length > 0);
 const SUBJECTS = GROUPINGS.filter(
   ({ levels, codes }) => levels.length < codes.filter((code) => code >= 0).length,
 );
-const AS_IN_PAPER = { level: "feature", ranking: "reported", scaling: "standard" };
+const AS_IN_PAPER = { level: "feature", ranking: "reported", scaling: "standard", loadings: true };
+const MOST_PANELS = DATA.rules.mostPanels;
 
 const holds = (values) => Object.entries(values).every(([key, value]) => same(state[key], value));
-const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const everyAxis = (map = state.map) => [...DATA.maps[map].titles.keys()];
 
 /** An option that sets `values`, and that makes the changes `also` when it is picked. */
 function option(label, values, also = {}) {
@@ -26,15 +26,15 @@ function columnOptions(key, columns, none = "None") {
 }
 
 /** The axes for one `place` in the view. Picking one that is shown elsewhere swaps the two. */
-function axisOptions(place, offered = AXES) {
+function axisOptions(place, offered = everyAxis()) {
   const { axes } = state;
-  const unused = AXES.find((k) => !axes.includes(k));
+  const unused = everyAxis().find((k) => !axes.includes(k));
   return offered.map((k) => {
     const next = axes.map((shown) => (shown === k ? (axes[place] ?? unused) : shown));
     next[place] = k;
     return {
       ...option(`Axis ${k + 1}`, { axes: next }, { zoom: null }),
-      disabled: viewOf(next) < 0,
+      disabled: next.length > 2 && Math.max(...next) >= DATA.rules.leadingAxes,
     };
   });
 }
@@ -42,11 +42,11 @@ function axisOptions(place, offered = AXES) {
 function acrossOptions() {
   const up = state.axes.slice(0, 2).at(-1);
   const besideUp = (k) =>
-    AXES.length === 1 ? [k] : [k, k === up ? AXES.find((j) => j !== k) : up];
+    everyAxis().length === 1 ? [k] : [k, k === up ? everyAxis().find((j) => j !== k) : up];
   const axes =
     state.against === null
       ? axisOptions(0)
-      : AXES.map((k) =>
+      : everyAxis().map((k) =>
           option(`Axis ${k + 1}`, { axes: besideUp(k), against: null }, { zoom: null }),
         );
   // The leading axis is the one that most readers want to see against a column.
@@ -68,7 +68,8 @@ function levelOptions() {
   const { ranks, points } = DATA.features;
   const offersPaper = !points && !DATA.variables.length;
   const inPaper = offersPaper && holds(AS_IN_PAPER);
-  const back = inPaper ? { ranking: OPENING.ranking, scaling: OPENING.scaling, zoom: null } : {};
+  const { ranking, scaling, loadings } = OPENING;
+  const back = inPaper ? { ranking, scaling, loadings, zoom: null } : {};
   const count = state.count || OPENING.count;
   const options = [
     ...ranks
@@ -91,6 +92,15 @@ function levelOptions() {
   ];
 }
 
+/** The plain map opens as papers print it, with an ellipse around each group. */
+function mapOptions() {
+  return DATA.maps.map(({ name }, map) => {
+    const axes = everyAxis(map).slice(0, state.against === null ? 2 : 1);
+    const outline = state.outline ?? (map ? "spread" : null);
+    return option(name, { map }, { axes, outline, zoom: null, scaling: OPENING.scaling });
+  });
+}
+
 function numbersOptions() {
   const column = columnNamed(state.colour);
   if (state.taxon || !column?.numeric) return "Not a number";
@@ -103,34 +113,43 @@ function numbersOptions() {
 
 /** By the id of each menu: its options, or a few words on why it has none at present. */
 const MENUS = {
+  map: mapOptions,
   colour: colourOptions,
   level: levelOptions,
   variable: () =>
-    DATA.variables.map((variable) =>
+    DATA.variables.map((variable, k) =>
       option(
         variable,
         { variable },
-        { ranking: "variable", ...(columnNamed(variable) && { colour: variable, taxon: null }) },
+        {
+          ranking: "variable",
+          distance: null,
+          ...(DATA.colours[k] !== null && { colour: DATA.colours[k], taxon: null }),
+        },
       ),
     ),
   "axis-x": acrossOptions,
   "axis-y": () =>
-    AXES.length > 1 || state.against !== null
+    everyAxis().length > 1 || state.against !== null
       ? axisOptions(state.against === null ? 1 : 0)
       : "One axis only",
   "axis-z": () => {
     if (state.against !== null) return "Needs a map";
+    if (state.facet !== null) return "Needs one panel";
+    if (everyAxis().length < 3) return "Two axes only";
     if (state.axes.some((k) => k >= DATA.rules.leadingAxes))
       return `Axes 1–${DATA.rules.leadingAxes} only`;
     return [
       option("None", { axes: state.axes.slice(0, 2) }),
-      ...axisOptions(2, AXES.slice(0, DATA.rules.leadingAxes)),
+      ...axisOptions(2, everyAxis().slice(0, DATA.rules.leadingAxes)),
     ];
   },
   outline: () =>
     whyNoOutlines(state) ?? [
       option("None", { outline: null }),
-      ...Object.entries(DATA.rules.ellipses).map(([outline, words]) => option(words, { outline })),
+      ...Object.entries(DATA.rules.ellipse.words).map(([outline, words]) =>
+        option(words, { outline }),
+      ),
       option("Convex hulls", { outline: "hull" }),
     ],
   centroids: () =>
@@ -143,7 +162,23 @@ const MENUS = {
       "symbol",
       GROUPINGS.filter(({ numeric, levels }) => !numeric || levels.length <= LOOK.SYMBOLS.length),
     ),
+  facet: () =>
+    state.axes.length > 2
+      ? "2-D only"
+      : columnOptions(
+          "facet",
+          SUBJECTS.filter(({ levels }) => levels.length > 1 && levels.length <= MOST_PANELS),
+        ),
+  trend: () =>
+    state.against === null
+      ? "Needs a number across"
+      : [
+          option("Lines with 95% bands", { trend: "band" }),
+          option("Lines", { trend: "line" }),
+          option("None", { trend: null }),
+        ],
   numbers: numbersOptions,
+  listed: () => columnOptions("listed", LISTABLE),
   "path-by": () =>
     columnOptions("pathBy", SUBJECTS).map(({ label, changes }) => {
       const order = state.pathOrder ?? state.against;
@@ -151,12 +186,19 @@ const MENUS = {
     }),
   "path-order": () =>
     state.pathBy === null
-      ? "No paths"
+      ? "Needs a subject"
       : columnOptions(
           "pathOrder",
           GROUPINGS.filter(({ name }) => name !== state.pathBy),
           "No paths",
-        ),
+        ).map(({ label, changes }) => {
+          const column = columnNamed(changes.pathOrder);
+          return option(
+            label,
+            changes,
+            column?.alphabetical && LISTABLE.includes(column) && { listed: label },
+          );
+        }),
   labels: () => [
     option("None", { labels: null }),
     option("Sample id", { labels: { column: null } }),
@@ -181,16 +223,24 @@ const MENUS = {
     option("Axes shown", { ranking: "shown" }),
     option("Axes reported", { ranking: "reported" }),
   ],
+  loadings: () => [
+    option("Least squares", { loadings: false }, { zoom: null }),
+    option("Loadings of Satten et al.", { loadings: true }, { zoom: null }),
+  ],
   scaling: () => [
     option("Keep distances", { scaling: "principal" }, { zoom: null }),
     option("Unit axes", { scaling: "standard" }, { zoom: null }),
   ],
 };
-const ONLY_ON_A_MAP = ["overlay", "count", "ranking"];
+const OF_MARKS = ["overlay", "count", "ranking", "loadings"];
+
+function optionsOf(id) {
+  if (state.map && [...OF_MARKS, "level", "scaling"].includes(id)) return "Not on this map";
+  return state.against !== null && OF_MARKS.includes(id) ? "Needs a map" : MENUS[id]();
+}
 
 function showMenu(menu) {
-  const listed =
-    state.against !== null && ONLY_ON_A_MAP.includes(menu.id) ? "Needs a map" : MENUS[menu.id]();
+  const listed = optionsOf(menu.id);
   menu.disabled = typeof listed === "string";
   const options = menu.disabled ? [option(listed, {})] : listed;
   // The same elements are kept where they can be, so that a menu that is open stays usable.
@@ -208,10 +258,14 @@ function showControls() {
   const unpin = ({ level, name }) =>
     element("button", { title: "Unpin", onclick: () => pinTaxon(level, name) }, `${name} ×`);
   byId("pinned").replaceChildren(...state.pinned.map(unpin));
+  byId("show-all").hidden = !state.hidden.length;
+  document.body.classList.toggle("other-map", state.map > 0);
 }
 
 watch(
   Object.keys(state).filter((key) => key !== "turn"),
   showControls,
 );
+byId("show-all").onclick = () => update({ hidden: [] });
+byId("start-over").onclick = () => update(OPENING);
 addEventListener("pageshow", showControls);

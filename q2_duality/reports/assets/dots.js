@@ -3,6 +3,7 @@
 "use strict";
 
 const WEBGL_ABOVE = 3000;
+const COINCIDE = 2; // pixels
 // Canvas pixels to a page pixel. With fewer than two, small symbols are blurred.
 const DENSITY = Math.max(2, devicePixelRatio);
 const VERTEX_SHADER = `
@@ -22,9 +23,9 @@ const FRAGMENT_SHADER = `
   varying vec2 corner;
   void main() { gl_FragColor = texture2D(sheet, (corner + gl_PointCoord) / cells); }`;
 
-/** The samples that are neither hidden nor out of the frame, from the back to the front. */
-function arrangeDots(looks, { x, y, depth }, frame) {
-  const order = [...looks.keys()].filter((i) => looks[i] && frame.holds(x[i], y[i]));
+/** Those of `samples` that are in the frame, from the back to the front. */
+function arrangeDots(samples, looks, { x, y, depth }, frame) {
+  const order = samples.filter((i) => frame.holds(x[i], y[i]));
   order.sort(
     (i, j) =>
       looks[i].layer - looks[j].layer || depth[i] - depth[j] || looks[i].rank - looks[j].rank,
@@ -47,6 +48,25 @@ function dotAt({ order, x, y, looks }, [across, down]) {
     if (cost <= least) [found, least] = [i, cost];
   }
   return found;
+}
+
+/** The other samples that lie where `sample` does, placed ones first. */
+function dotsUnder({ order, x, y }, sample) {
+  const isUnder = (i) => Math.hypot(x[i] - x[sample], y[i] - y[sample]) <= COINCIDE;
+  return order.filter((i) => i !== sample && isUnder(i)).reverse();
+}
+
+/** Placed samples that would look like one, in sets. */
+function placedStacks({ order, x, y }) {
+  const stacks = [];
+  for (const i of order.filter((i) => i >= DATA.samples.reference).sort((i, j) => x[i] - x[j])) {
+    let k = stacks.length - 1;
+    const near = (axis) => Math.abs(axis[stacks[k][0]] - axis[i]) <= COINCIDE;
+    while (k >= 0 && near(x) && !near(y)) k--;
+    if (k >= 0 && near(x)) stacks[k].push(i);
+    else stacks.push([i]);
+  }
+  return stacks.filter((stack) => stack.length > 1);
 }
 
 /** Paints each look once on a sheet, and stamps it for every sample. */
@@ -85,14 +105,19 @@ class DotCanvas {
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
   }
 
-  /** `corner` is where the frame lies in a figure of `width` x `height`. */
-  draw({ order, x, y, looks }, { width, height, corner }) {
+  /** `corner` is where the first of the `panels` lies in a figure of `width` x `height`. */
+  draw(panels, { width, height, corner }) {
     const { gl, canvas, program } = this;
+    const { x, y, looks } = panels[0].dots;
+    const order = panels.flatMap(({ dots }) => dots.order);
     const { sheet, cell, cells, places } = paintSheet([...new Set(order.map((i) => looks[i]))]);
     const dots = new Float32Array(4 * order.length);
-    order.forEach((i, n) =>
-      dots.set([corner[0] + x[i], corner[1] + y[i], ...places.get(looks[i])], 4 * n),
-    );
+    let filled = 0;
+    for (const panel of panels) {
+      const [left, top] = corner.map((start, k) => start + panel.offset[k]);
+      for (const i of panel.dots.order)
+        dots.set([left + x[i], top + y[i], ...places.get(looks[i])], 4 * filled++);
+    }
 
     [canvas.width, canvas.height] = [width, height].map((size) => Math.round(size * DENSITY));
     Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });

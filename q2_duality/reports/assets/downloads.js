@@ -9,6 +9,11 @@ function save(name, content, type) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+/** A chart or a table may give a name for its file, which says what it holds. */
+function fileName(id, extension) {
+  return `${(byId(id).dataset.name ?? id).replace(/[^\p{L}\p{N}_-]+/gu, "-")}.${extension}`;
+}
+
 /** For a figure that plotly does not draw: its id, and a function that gives it as an SVG element. */
 const DRAWINGS = new Map();
 
@@ -21,8 +26,8 @@ async function saveChart(id, format) {
         width: null,
         height: null,
       });
-  if (format === "svg") save(`${id}.svg`, drawing, "image/svg+xml");
-  else save(`${id}.png`, await rasterised(drawing), "image/png");
+  if (format === "svg") save(fileName(id, "svg"), drawing, "image/svg+xml");
+  else save(fileName(id, "png"), await rasterised(drawing), "image/png");
 }
 
 async function rasterised(drawing) {
@@ -42,10 +47,10 @@ function saveTable(id) {
       .map((end) => ({ title: `${column.title}, ${end}`, values: column[end] })),
   ]);
   const rows = columns[0].values.map((_, row) => columns.map(({ values }) => values[row]));
-  const lines = [columns.map(({ title }) => title), ...rows].map((row) =>
+  const lines = [columns.map(({ saved, title }) => saved ?? title), ...rows].map((row) =>
     row.map(tsvCell).join("\t"),
   );
-  save(`${id}.tsv`, `${lines.join("\n")}\n`, "text/tab-separated-values");
+  save(fileName(id, "tsv"), `${lines.join("\n")}\n`, "text/tab-separated-values");
 }
 
 function tsvCell(value) {

@@ -35,6 +35,10 @@ function counted(count, noun) {
   return `${FORMATS.count(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+function capitalised(text) {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 function shortened(text, length) {
   const letters = [...text];
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;

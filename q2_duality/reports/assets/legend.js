@@ -3,12 +3,14 @@
 "use strict";
 
 const SWATCH = 20;
+// Room for the note on hidden samples, so that a click does not move the legend.
+const NARROWEST_LEGEND = 124;
 const BAR = { thickness: 12, upright: 120, flat: 220 };
 
-/** `inline` lets entries share a line. For `print`, hidden entries are left out, not struck out. */
-function drawLegend(style, notes, { room, inline, print }) {
+/** `signs` are the {name, look} of other marks. `inline` lets entries share a line. `print` drops hidden ones. */
+function drawLegend(style, signs, notes, { room, inline, print }) {
   const blocks = style.keys.map((key) => {
-    const present = key.entries.filter(({ count }) => count);
+    const present = key.entries.filter(({ count }) => count).sort((a, b) => a.place - b.place || 0);
     const entries = present.map((entry) =>
       entry.kind === "gradient"
         ? colourBar(key, inline)
@@ -25,7 +27,12 @@ function drawLegend(style, notes, { room, inline, print }) {
     );
   });
   const remarks = notes.map((note) => paragraph(note, room, { class: "note", fill: MUTED }));
-  const legend = stacked([...blocks, ...remarks], room, 9);
+  const marks = signs.map(({ name, look }) => {
+    const text = paragraph(name, room, { class: "sign" }, SWATCH);
+    return { ...text, node: svg("g", {}, drawSymbol(look, [8, LINE_HEIGHT / 2]), text.node) };
+  });
+  const legend = stacked([...blocks, ...marks, ...remarks], room, 9);
+  if (blocks.length) legend.width = Math.max(legend.width, NARROWEST_LEGEND);
   legend.node.setAttribute("class", "legend");
   return legend;
 }
@@ -60,7 +67,7 @@ function swatchOf(entry, key, { colours, symbols }) {
   return entry.look ?? { colour, symbol: key === symbols ? entry.symbol : "circle", radius: 4.5 };
 }
 
-function legendEntry({ id, name, off }, look, room) {
+function legendEntry({ of, levels, name, off }, look, room) {
   const text = paragraph(
     name,
     room,
@@ -74,7 +81,7 @@ function legendEntry({ id, name, off }, look, room) {
       role: "checkbox",
       tabindex: 0,
       "aria-checked": !off,
-      "data-entry": id,
+      "data-entry": JSON.stringify({ of, levels }),
       opacity: off ? 0.4 : undefined,
     },
     svg("rect", { width: text.width, height: text.height, fill: "white", "fill-opacity": 0 }),

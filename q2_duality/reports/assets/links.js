@@ -33,8 +33,12 @@ LINKS.taxon = ({ taxon: level, values }, row) => {
 };
 
 LINKS.sample = ({ values }, row) => {
-  const find = () =>
-    update({ found: DATA.samples.ids.indexOf(values[row]), hidden: [], zoom: null });
+  const find = () => {
+    const found = DATA.samples.ids.indexOf(values[row]);
+    const { map, axes, against, facet } = hasPlace(state)(found) ? state : OPENING;
+    const shown = hiddenBy(state.hidden)[found] ? [{ of: IDS, levels: [found], shown: true }] : [];
+    update({ found, map, axes, against, facet, hidden: [...state.hidden, ...shown], zoom: null });
+  };
   return [linkButton(values[row], "Find it on the plot", find)];
 };
 
@@ -59,11 +63,11 @@ function showRank() {
 }
 
 function showFits() {
+  if (state.map) return;
   const view = viewOf(state.axes);
   const fits = [...DATA.fits].sort((a, b) => b.adjusted[view] - a.adjusted[view]);
   const column = (title, style, value) => ({ title, style, values: fits.map(value) });
   const axes = increasing(state.axes).map((k) => k + 1);
-  const tests = column("p", "fixed", ({ p }) => p[view]);
   showTable("metadata-fits", [
     column("Column", "text", ({ name }) => name),
     column("Drawn as", "text", ({ levels }) =>
@@ -76,12 +80,11 @@ function showFits() {
       ({ rSquared }) => rSquared[view],
     ),
     column("Adjusted R²", "fixed", ({ adjusted }) => adjusted[view]),
-    ...(tests.values.some((p) => p !== null) ? [tests] : []),
   ]);
 }
 
 if (DATA.features) watch(["level"], showRank);
-if (DATA.fits.length) watch(["axes"], showFits);
+if (DATA.fits.length) watch(["axes", "map"], showFits);
 watch(["pinned"], () => {
   for (const pin of document.querySelectorAll(".pin")) {
     pin.setAttribute("aria-pressed", isPinned(pin.dataset.level, pin.dataset.name));

@@ -1,12 +1,11 @@
 // How each sample looks, and whether it is drawn at all.
 // A key is {title, entries, of: sample => position among them}, and is one part of the legend.
-// A sample is drawn unless an entry that it belongs to is hidden.
+// An entry is a group, and is `off` if every sample of it is hidden.
 "use strict";
 
 const SHADES = 64;
 const DOT_RADIUS = Math.min(5, Math.max(1.25, 12 / DATA.samples.ids.length ** 0.2));
 const HAS_PLACED = DATA.samples.ids.length > DATA.samples.reference;
-const FLAGGED = new Set(DATA.samples.flagged);
 const FLAG_LOOK = {
   symbol: "circle",
   radius: DOT_RADIUS + 5.5,
@@ -15,41 +14,40 @@ const FLAG_LOOK = {
   edgeWidth: 2,
 };
 
-function isGradient(column, { switched }) {
-  return column.numeric && column.gradient !== switched.includes(column.name);
-}
-
-/** Whether a sample has a place on the plot. Against a column, it needs a value there. */
-function hasPlace({ against }) {
-  const codes = columnNamed(against)?.codes;
-  return (sample) => !codes || codes[sample] >= 0;
-}
-
-/** An entry gains `count`, the number of its samples that have a place. */
-function makeKey(title, entries, of, choices) {
-  const [counts, isPlotted] = [entries.map(() => 0), hasPlace(choices)];
-  DATA.samples.ids.forEach((_, sample) => (counts[of(sample)] += isPlotted(sample)));
-  const identified = (entry, position) => {
-    const id = JSON.stringify([title, entry.kind, entry.kind !== "blank" && entry.name]);
-    const count = entry.count ?? counts[position];
-    const stem = { blank: "No value", role: entry.name }[entry.kind];
-    const name = stem ? `${stem} (${FORMATS.count(count)})` : entry.name;
-    return { ...entry, id, name, count, off: choices.hidden.includes(id) };
+/** An entry gains `count`, its samples that have a place, and is named for those that are drawn. */
+function makeKey(title, entries, of, { placed, drawn }) {
+  const [all, shown] = [placed, drawn].map((samples) => collected(samples, of));
+  const described = (entry, position) => {
+    const own = (members) => members.get(position) ?? [];
+    const [count, off] = [own(all).length, !own(shown).length];
+    const named = own(off ? all : shown);
+    return { ...entry, count, off, ...entryName(entry, named) };
   };
-  return { title, entries: entries.map(identified), of };
+  return { title, entries: entries.map(described), of };
 }
 
-function columnKey(column, which, choices) {
-  const { entries, entryOf } = column[which];
-  const key = makeKey(column.name, entries, (sample) => entryOf.at(column.codes[sample]), choices);
-  return { ...key, column };
+function entryName({ kind, name, of }, samples) {
+  const stem = { blank: "No value", role: name }[kind];
+  if (stem) return { name: `${stem} (${FORMATS.count(samples.length)})` };
+  if (kind !== "other") return { isLevel: kind === "level" };
+  const { levels, codes } = columnNamed(of);
+  const present = [...new Set(samples.map((i) => codes[i]))];
+  const isLevel = present.length === 1;
+  return { name: isLevel ? levels[present[0]] : counted(present.length, "other"), isLevel };
+}
+
+function columnKey(column, choices, samples) {
+  const places = placesOf(column, choices);
+  const place = ({ kind, levels }) => (kind === "level" ? places[levels[0]] : places.length);
+  const entries = entriesOf(column, choices).map((entry) => ({ ...entry, place: place(entry) }));
+  return makeKey(column.name, entries, (i) => column.entryOf.at(column.codes[i]), samples);
 }
 
 /** Its first entry is every sample with a value, which the legend shows as a bar. */
-function gradientKey(title, values, choices) {
-  const blank = { kind: "blank", colour: LOOK.BLANK_COLOUR, symbol: LOOK.BLANK_SYMBOL };
-  const entries = [{ kind: "gradient" }, blank];
-  const key = makeKey(title, entries, (sample) => Number(values[sample] === null), choices);
+function gradientKey(title, values, of, samples) {
+  const look = { colour: LOOK.BLANK_COLOUR, symbol: LOOK.BLANK_SYMBOL };
+  const entries = [{ kind: "gradient" }, { kind: "blank", of, levels: [BLANK], ...look }];
+  const key = makeKey(title, entries, (sample) => Number(values[sample] === null), samples);
   const range = extent(values);
   return {
     ...key,
@@ -72,59 +70,63 @@ function gradientColour(fraction) {
 }
 
 /** The keys for `colours` and `symbols`. They are the same key if one column sets both. */
-function chosenKeys(choices) {
+function chosenKeys(choices, samples) {
+  const { taxon } = choices;
   const [byColour, bySymbol] = [choices.colour, choices.symbol].map(columnNamed);
-  const symbols = bySymbol && columnKey(bySymbol, "bySymbol", choices);
-  if (choices.taxon) {
-    const values = abundanceOf(choices.taxon.level, choices.taxon.name);
-    return { colours: gradientKey(abundanceTitle(choices.taxon), values, choices), symbols };
+  const symbols = bySymbol && columnKey(bySymbol, choices, samples);
+  if (taxon) {
+    const values = abundanceOf(taxon.level, taxon.name);
+    return { colours: gradientKey(abundanceTitle(taxon), values, IN_TABLE, samples), symbols };
   }
   if (!byColour) return { symbols };
-  if (isGradient(byColour, choices)) {
-    const colours = gradientKey(byColour.name, numbersOf(byColour), choices);
-    return { colours: { ...colours, column: byColour }, symbols };
-  }
-  // Symbols take over where the colours run out, unless they are needed for another column.
-  if (bySymbol ? bySymbol === byColour : byColour.levels.length > PALETTE.length) {
-    const both = columnKey(byColour, "bySymbol", choices);
-    return { colours: both, symbols: both };
-  }
-  return { colours: columnKey(byColour, "byColour", choices), symbols };
+  const { name, unit, levels } = byColour;
+  if (isGradient(byColour, choices))
+    return { colours: gradientKey(name + unit, numbersOf(byColour), name, samples), symbols };
+  const colours = columnKey(byColour, choices, samples);
+  // Symbols join many colours, unless they are needed for another column.
+  const both = bySymbol ? bySymbol === byColour : levels.length > LOOK.CLEAR_COLOURS;
+  return { colours, symbols: both ? colours : symbols };
 }
 
-function lookOf(colour, symbol, placed) {
+/** Samples are `faint` under trends. */
+function lookOf(colour, symbol, placed, faint = false) {
   const look = { colour, symbol };
   if (placed)
     return { ...look, radius: Math.max(4, DOT_RADIUS + 1), edge: "black", edgeWidth: 1.3 };
   if (HAS_PLACED) return { ...look, radius: 0.8 * DOT_RADIUS, opacity: 0.7 };
+  if (faint) return { ...look, radius: 0.85 * DOT_RADIUS, opacity: 0.45 };
   if (DOT_RADIUS <= 3) return { ...look, radius: DOT_RADIUS, opacity: 0.75 };
   return { ...look, radius: DOT_RADIUS, opacity: 0.9, edge: "#4a5360", edgeWidth: 0.4 };
 }
 
 /** Reference and placed samples. A flagged one belongs to the third entry as well. */
-function roleKey(coloured, choices) {
-  const { reference, flagged } = DATA.samples;
-  const [before, after] = coloured ? [MUTED, "white"] : [GREY, BLUE];
-  const entry = (name, look, count) => ({ name, kind: "role", look, count });
+function roleKey(coloured, samples) {
+  const { reference, standIns } = DATA.samples;
+  const [before, after] =
+    coloured && !standIns ? [MUTED, "white"] : [GREY, coloured ? "white" : BLUE];
+  const entry = (name, look, levels) => ({ name, kind: "role", look, of: ROLES, levels });
   const entries = [
-    entry("Reference", lookOf(before, "circle", false)),
-    entry("Placed", lookOf(after, "circle", true)),
-    entry("Flagged", { ...FLAG_LOOK, radius: 6.5 }, flagged.filter(hasPlace(choices)).length),
+    entry(standIns ? "Stand-ins" : "Reference", lookOf(before, "circle", false), [REFERENCE]),
+    entry("Placed", lookOf(after, "circle", true), [PLACED, PLACED_AND_FLAGGED]),
   ];
-  return makeKey("Samples", entries, (sample) => Number(sample >= reference), choices);
+  const key = makeKey("Samples", entries, (sample) => Number(sample >= reference), samples);
+  const flagged = entry("Flagged", { ...FLAG_LOOK, radius: 6.5 }, [PLACED_AND_FLAGGED]);
+  key.entries.push(...makeKey("", [flagged], (i) => (FLAGGED.has(i) ? 0 : null), samples).entries);
+  return key;
 }
 
-/** The `keys` in force, and each sample's look, or null if it is hidden. */
+/** The `keys` in force, the samples `placed` and `drawn`, and each one's look, or null. */
 function styleSamples(choices) {
-  const { colours, symbols } = chosenKeys(choices);
-  const roles = HAS_PLACED ? roleKey(colours, choices) : undefined;
+  const [hidden, placed] = [hiddenBy(choices.hidden), EVERY_SAMPLE.filter(hasPlace(choices))];
+  const samples = { placed, drawn: placed.filter((i) => !hidden[i]) };
+  const { colours, symbols } = chosenKeys(choices, samples);
+  const roles = placed.at(-1) >= DATA.samples.reference ? roleKey(colours, samples) : undefined;
   const keys = [...new Set([colours, symbols, roles])].filter(Boolean);
+  const faint = choices.against !== null && choices.trend !== null;
   const shades = Array.from({ length: SHADES }, (_, i) => gradientColour(i / (SHADES - 1)));
   const kinds = new Map();
 
-  const looks = DATA.samples.ids.map((_, sample) => {
-    if (keys.some((key) => key.entries[key.of(sample)].off)) return null;
-    if (FLAGGED.has(sample) && roles.entries[2].off) return null;
+  const lookAt = (sample) => {
     const placed = sample >= DATA.samples.reference;
     const entry = colours?.entries[colours.of(sample)] ?? {
       colour: HAS_PLACED && !placed ? GREY : BLUE,
@@ -138,24 +140,26 @@ function styleSamples(choices) {
       // What matters least is drawn first: blanks, large groups and low abundances.
       const layer = 2 * placed + !["blank", "other"].includes(entry.kind);
       const rank = shaded ? (choices.taxon ? fraction : 0) : -(entry.size ?? 0);
-      kinds.set(kind, { ...lookOf(colour, symbol, placed), layer, rank });
+      kinds.set(kind, { ...lookOf(colour, symbol, placed, faint), layer, rank });
     }
     return kinds.get(kind);
-  });
-  return { colours, symbols, roles, keys, looks };
+  };
+  const looks = EVERY_SAMPLE.map(() => null);
+  for (const sample of samples.drawn) looks[sample] = lookAt(sample);
+  return { ...samples, colours, symbols, keys, looks };
 }
 
 /** The lines that describe a sample when the reader points at it. */
 function describeSample(
   sample,
   { colours },
-  { symbol, against, pathBy, pathOrder, taxon, colour },
+  { symbol, against, facet, pathBy, pathOrder, taxon, colour },
 ) {
   const { ids, reference, placements } = DATA.samples;
   const lines = [ids[sample]];
   if (taxon)
     lines.push(`${colours.title}: ${formatted(colours.values[sample], "number") || "no value"}`);
-  for (const name of new Set([colour, symbol, against, pathOrder && pathBy, pathOrder])) {
+  for (const name of new Set([colour, symbol, against, facet, pathOrder && pathBy, pathOrder])) {
     const column = columnNamed(name);
     if (column) lines.push(`${name}: ${column.levels[column.codes[sample]] ?? "no value"}`);
   }

@@ -54,10 +54,44 @@
     ].join("<br>");
   }
 
+  /** Make one of plotly's shapes answer a click and the keyboard. */
+  function asButton(node, label, act) {
+    const attributes = { role: "button", tabindex: 0, "aria-label": label };
+    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+    node.onclick = act;
+    node.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      act();
+    };
+  }
+
+  /** A name colours the samples, or pins its arrow; a bar opens the taxa within it. */
+  function makeClickable(slot, bars, open) {
+    const chart = byId(`makeup-${slot}`);
+    const names = chart.querySelectorAll(".ytick text");
+    const rows = chart.querySelectorAll(".trace.bars:last-child .point path");
+    bars.forEach(([index, low, high], row) => {
+      const { name, level } = taxa[index];
+      const [listed, colours] = [
+        Boolean(rankNamed(level)) && rowOf(level, name) >= 0,
+        rankNamed(level) && hasAbundance(level, name),
+      ];
+      const act = () => {
+        if (!listed) return open(row);
+        if (colours) chooseTaxon(level, name);
+        else if (!isPinned(level, name)) pinTaxon(level, name);
+        showPlot();
+      };
+      asButton(names[row], colours ? `Colour the samples by ${name}` : `Draw ${name}`, act);
+      asButton(rows[row], `${name}: ${percent(low + high)} of the axis`, () => open(row));
+    });
+  }
+
   function draw(slot) {
     const id = `makeup-${slot}`;
     const shown = state.axes[slot];
-    if (shown === undefined) return;
+    if (shown === undefined || state.map) return;
 
     const { bars: leading, within } = axes[shown];
     const outer = opened[slot].at(-1);
@@ -86,56 +120,68 @@
       hoverinfo: "none",
     }));
     // An unseen bar across each row takes the pointer, however short the real one is.
-    const rows = { ...traces[0], base: -reach, x: y.map(() => 2 * reach), text: [], opacity: 0 };
+    const rows = {
+      ...traces[0],
+      base: -reach,
+      x: y.map(() => 2 * reach),
+      text: [],
+      marker: { color: "rgba(0,0,0,0)" },
+    };
     const width = byId(id).clientWidth;
     const letters = Math.min(44, Math.floor(width / 16));
     const phyla = !outer && width > 520 && bars.some(([index]) => taxa[index].phylum);
     const [low, high] = endsOf(slot).map((end) => end.replace(/^.. the /, ""));
-    drawChart(
-      id,
-      [...traces.map((trace) => ({ ...trace, hoverinfo: "skip" })), { ...rows, hoverinfo: "text" }],
-      {
-        height: 60 + ROW_HEIGHT * 10,
-        margin: { l: 60, r: phyla ? 96 : 8, t: 4, b: 48 },
-        annotations: phyla ? bars.map(phylumNote) : [],
-        barmode: "overlay",
-        bargap: 0.35,
-        showlegend: false,
-        dragmode: false,
-        xaxis: axis(`Share of axis ${shown + 1}`, {
-          range: [-reach, reach],
-          tickvals: [-reach / 2, reach / 2],
-          ticktext: [`← ${low}`, `${high} →`],
-          tickangle: 0,
-          ticks: "",
-          zeroline: true,
-          zerolinecolor: INK,
-          fixedrange: true,
-        }),
-        yaxis: axis("", {
-          tickvals: y,
-          ticktext: bars.map((bar) => label(bar, letters)),
-          range: [9.5, -0.5],
-          ticks: "",
-          showline: false,
-          fixedrange: true,
-        }),
-      },
-    ).then((chart) => {
-      chart.removeAllListeners("plotly_click");
-      chart.on("plotly_click", ({ points: [{ y: row }] }) => {
+    const drawn = [
+      ...traces.map((trace) => ({ ...trace, hoverinfo: "skip" })),
+      { ...rows, hoverinfo: "text" },
+    ];
+    drawChart(id, drawn, {
+      height: 60 + ROW_HEIGHT * 10,
+      margin: { l: 60, r: phyla ? 96 : 8, t: 4, b: 48 },
+      annotations: phyla ? bars.map(phylumNote) : [],
+      barmode: "overlay",
+      bargap: 0.35,
+      showlegend: false,
+      dragmode: false,
+      xaxis: axis(`Share of axis ${shown + 1}`, {
+        range: [-reach, reach],
+        tickvals: [-reach / 2, reach / 2],
+        ticktext: [`← ${low}`, `${high} →`],
+        tickangle: 0,
+        ticks: "",
+        zeroline: true,
+        zerolinecolor: INK,
+        fixedrange: true,
+      }),
+      yaxis: axis("", {
+        tickmode: "array",
+        tickvals: y,
+        ticktext: bars.map((bar) => label(bar, letters)),
+        range: [9.5, -0.5],
+        ticks: "",
+        showline: false,
+        fixedrange: true,
+      }),
+    }).then((chart) => {
+      const open = (row) => {
         if (!(bars[row][0] in within)) return;
         opened[slot].push(bars[row]);
         draw(slot);
-      });
+        byId(`${id}-back`).focus({ preventScroll: true });
+      };
+      chart.removeAllListeners("plotly_click");
+      chart.on("plotly_click", ({ points: [{ y: row }] }) => open(row));
+      if (chart.data[0] === drawn[0]) makeClickable(slot, bars, open);
     });
   }
 
-  watch(["axes", "against", "level"], () => {
+  watch(["axes", "against", "level", "map"], () => {
+    // The shares are of the model's own axes.
+    byId("makeup").hidden = state.map > 0;
     opened = SLOTS.map(() => []);
-    setAnswer("makeup", answer());
+    setAnswer("makeup", state.map ? "" : answer());
     SLOTS.forEach((slot) => {
-      const shown = slot < state.axes.length;
+      const shown = !state.map && slot < state.axes.length;
       byId(`makeup-${slot}-frame`).hidden = !shown;
       byId(`makeup-${slot}`).setAttribute("role", shown ? "figure" : "none");
     });

@@ -4,43 +4,31 @@
 
 const MOST_CENTROIDS = 30;
 const MOST_SAMPLE_LABELS = 150;
+const POINT_LOOK = {
+  symbol: "triangle-up",
+  radius: 4,
+  colour: LOOK.FEATURE_COLOUR,
+  edgeWidth: 0.6,
+};
 
 /** The pinned and the leading taxa; `stretch` multiplies each reported axis. */
 function taxonMarks(choices, stretch) {
   if (!DATA.features) return [];
-  const { axes } = choices;
+  const { axes, loadings } = choices;
   return chosenRows(choices).map(({ rank, row }) => {
     const shown = (byAxis) => byAxis && axes.map((k) => byAxis[k][row] * stretch[k]);
-    const dashed = axes.reduce((sum, k) => sum + rank.agreement[k][row], 0) < 0;
-    const [name, at] = [rank.names[row], shown(rank.at)];
-    // An arrow can be right on the whole, and yet lean far the wrong way on one axis.
-    const astray = (k, j) => rank.agreement[k][row] < 0 && 2 * Math.abs(at[j]) > Math.hypot(...at);
-    const hover = [
-      name,
-      rank.ids?.[row] !== name && rank.ids?.[row],
-      rank.lineages[row],
-      dashed && "Its own abundance falls in the direction of its arrow.",
-    ];
+    const name = rank.names[row];
+    const hover = [name, rank.ids?.[row] !== name && rank.ids?.[row], rank.lineages[row]];
     return {
       kind: DATA.features.points ? "point" : "arrow",
       name,
       hover: hover.filter(Boolean),
-      at,
-      low: shown(rank.low),
-      high: shown(rank.high),
-      dashed,
-      astray: dashed ? [] : axes.filter(astray),
+      at: shown((loadings && rank.loadings) || rank.at),
+      // The bootstrap's intervals are of the loadings.
+      low: shown(loadings && rank.low),
+      high: shown(loadings && rank.high),
       taxon: { level: rank.name, name },
     };
-  });
-}
-
-/** For each axis, a sentence on the solid arrows that mislead along it. */
-function astrayRemarks(marks, { axes }) {
-  return axes.map((k) => {
-    const names = marks.filter(({ astray }) => astray?.includes(k)).map(({ name }) => name);
-    const fault = `Abundance does not follow the arrow on axis ${k + 1}`;
-    return names.length && `${fault}: ${names.join("; ")}.`;
   });
 }
 
@@ -57,6 +45,8 @@ function metadataMarks(choices, shrink, reach) {
   const { axes } = choices;
   const mark = (kind, name, at) => ({ kind, name, hover: [name], at, fitted: true });
   return overlaidFits(choices).flatMap(({ name, levels, centroids, vectors }) => {
+    // The centroids of all the samples would mislead in a panel of some.
+    if (levels && choices.facet !== null) return [];
     if (levels) {
       const centre = (i) => axes.map((k) => centroids[i][k] * shrink[k]);
       return levels
@@ -104,12 +94,9 @@ function drawMarks(marks, frame) {
   const [dark, purple] = [LOOK.FEATURE_COLOUR, LOOK.METADATA_COLOUR];
   const drawn = [
     strokes("intervals", marks.flatMap(whiskers), dark, 3, { opacity: 0.3 }),
-    strokes("arrows", shafts(of("arrow").filter(({ dashed }) => !dashed)), dark, 1.2),
-    strokes("opposed", shafts(of("arrow").filter(({ dashed }) => dashed)), dark, 1.2, {
-      "stroke-dasharray": "5 3",
-    }),
+    strokes("arrows", shafts(of("arrow")), dark, 1.2),
     polygons("heads", heads(of("arrow")), dark),
-    ...symbols("point", { symbol: "triangle-up", radius: 4, colour: dark, edgeWidth: 0.6 }),
+    ...symbols("point", POINT_LOOK),
     strokes("vectors", shafts(of("vector")), purple, 1.8),
     polygons("vector-heads", heads(of("vector")), purple),
     ...symbols("centroid", { symbol: "diamond", radius: 6, colour: purple, edgeWidth: 1.5 }),
@@ -127,7 +114,8 @@ function markAnchor({ kind, at }, frame) {
 }
 
 /** The samples to label, the one found in a table first; and whether there are too many. */
-function sampleLabels({ labels, found }, { order, x, y, looks }) {
+function sampleLabels({ labels, found }, dots) {
+  const { order, x, y, looks } = dots;
   const column = columnNamed(labels?.column);
   const nameOf = (i) => (column ? column.levels[column.codes[i]] : DATA.samples.ids[i]);
   const label = (i, name, more) => ({
@@ -140,12 +128,16 @@ function sampleLabels({ labels, found }, { order, x, y, looks }) {
     ...more,
   });
   const named = labels ? order.filter((i) => i !== found && nameOf(i) !== undefined) : [];
+  const stacks = labels ? [] : placedStacks(dots).slice(0, MOST_SAMPLE_LABELS);
+  const counts = stacks.map((each) =>
+    label(each[0], `×${each.length}`, { kind: "stack", furthest: 20 }),
+  );
   const crowded = named.length > MOST_SAMPLE_LABELS;
   return {
     first: order.includes(found)
       ? [label(found, DATA.samples.ids[found], { found: true, radius: 13 })]
       : [],
-    rest: crowded ? [] : named.map((i) => label(i, nameOf(i), { furthest: 44 })),
+    rest: crowded ? [] : [...counts, ...named.map((i) => label(i, nameOf(i), { furthest: 44 }))],
     crowded,
   };
 }
@@ -176,8 +168,8 @@ function drawLabels(marks, choices, frame, surroundings) {
   const placed = labels.filter(({ box }) => box);
   const leaders = placed.map(({ box }) => box.leader).filter(Boolean);
   const names = (some) => some.map(({ name }) => name).join("; ");
-  const unplaced = labels.filter(({ box, kind }) => !box && kind !== "sample");
-  const unnamed = labels.length - placed.length - unplaced.length;
+  const unplaced = labels.filter(({ box, kind }) => !box && !["sample", "stack"].includes(kind));
+  const unnamed = labels.filter(({ box, kind }) => !box && kind === "sample").length;
   const outside = anchored.filter((mark) => !("x" in mark));
   const remarks = [
     unplaced.length && `No room to label: ${names(unplaced)}.`,

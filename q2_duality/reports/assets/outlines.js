@@ -1,46 +1,61 @@
 // What is drawn around groups of samples: ellipses, hulls and centroids.
 "use strict";
 
-const ELLIPSE_CORNERS = 120;
-
 /** Why the colours have no outlines, if they have none. Centroids need only `groups`. */
 function whyNoOutlines(choices, { groups = false } = {}) {
   const column = columnNamed(choices.colour);
   if (choices.taxon || !column || isGradient(column, choices)) return "Needs groups";
   if (choices.against !== null) return "Needs a map";
-  if (choices.axes.some((k) => k >= DATA.rules.leadingAxes))
-    return `Axes 1–${DATA.rules.leadingAxes} only`;
   return groups || choices.axes.length === 2 ? null : "2-D only";
 }
 
-/** Each group of the colours, with its `corners` on the axes shown and its `centre`. */
-function groupOutlines(choices, { colours }, { columns, shrink }) {
-  if (whyNoOutlines(choices, { groups: true })) return [];
-  const { axes } = choices;
-  const kind = whyNoOutlines(choices) ? null : choices.outline;
-  return colours.entries.flatMap((entry, position) => {
-    const spread =
-      entry.kind === "level" && colours.column.spreads.find(({ name }) => name === entry.name);
-    if (!spread) return [];
-    const scaled = (point) => point.map((value, j) => value * shrink[axes[j]]);
-    let corners = [];
-    if (kind === "hull") {
-      const reference = columns[0].slice(0, DATA.samples.reference);
-      corners = hull(
-        reference.flatMap((x, i) => (colours.of(i) === position ? [[x, columns[1][i]]] : [])),
-      );
-    } else if (spread.radii[kind]) corners = ellipse(spread, axes, kind).map(scaled);
-    return { ...entry, corners, centre: scaled(axes.map((k) => spread.centre[k])) };
+/** Whether outlines and trends describe the placed samples, as no other has the metadata. */
+function describesPlaced({ colour, taxon, against, facet }) {
+  const lacking = ({ codes }) => codes.slice(0, DATA.samples.reference).every((code) => code < 0);
+  const columns = [taxon ? null : colour, against, facet].map(columnNamed).filter(Boolean);
+  return HAS_PLACED && columns.some(lacking);
+}
+
+/** Each level of the colours that has some of `samples`, with those; or else all as one group. */
+function colourGroups(samples, { colours, symbols }, choices) {
+  const placed = describesPlaced(choices);
+  const described = samples.filter((i) => i >= DATA.samples.reference === placed);
+  if (!colours || colours.values) return [{ colour: INK, samples: described }];
+  const members = collected(described, colours.of);
+  return colours.entries.flatMap(({ colour, symbol, isLevel }, position) => {
+    if (!isLevel || !members.has(position)) return [];
+    const sign = colours === symbols ? symbol : "diamond";
+    return { colour, symbol: sign, samples: members.get(position) };
   });
 }
 
-function ellipse({ centre, covariance, radii }, [j, k], kind) {
-  const across = Math.sqrt(covariance[j][j]);
-  const lean = across && covariance[j][k] / across;
-  const up = Math.sqrt(Math.max(0, covariance[k][k] - lean ** 2));
-  return around(ELLIPSE_CORNERS, [radii[kind]]).map(([u, v]) => [
-    centre[j] + across * u,
-    centre[k] + lean * u + up * v,
+/** Each of `groups` with its `corners` on the axes shown, and its `centre`. */
+function groupOutlines(groups, columns, choices) {
+  if (whyNoOutlines(choices, { groups: true }) || !(choices.outline || choices.centroids))
+    return [];
+  const kind = whyNoOutlines(choices) ? null : choices.outline;
+  return groups.map((group) => {
+    const own = columns.map((values) => group.samples.map((i) => values[i]));
+    const centre = own.map(mean);
+    let corners = [];
+    if (kind === "hull") corners = hull(own[0].map((x, i) => [x, own[1][i]]));
+    else if (kind && own[0].length >= DATA.rules.ellipse.fewest)
+      corners = ellipse(own, centre, kind);
+    return { ...group, corners, centre };
+  });
+}
+
+function ellipse(columns, centre, kind) {
+  const { radii, corners } = DATA.rules.ellipse;
+  const [x, y] = columns.map((values, k) => values.map((value) => value - centre[k]));
+  const covariance = (a, b) => dot(a, b) / (x.length - 1);
+  const across = Math.sqrt(covariance(x, x));
+  const lean = across && covariance(x, y) / across;
+  const up = Math.sqrt(Math.max(0, covariance(y, y) - lean ** 2));
+  const [radius, power] = radii[kind];
+  return around(corners, [radius * x.length ** power]).map(([u, v]) => [
+    centre[0] + across * u,
+    centre[1] + lean * u + up * v,
   ]);
 }
 
@@ -61,29 +76,31 @@ function hull(points) {
 
 function outlineNotes(groups, choices) {
   const { outline, centroids } = choices;
+  if (!groups.length) return [];
   const notes = [];
-  const whose = HAS_PLACED ? ", from the reference samples" : "";
+  const role = describesPlaced(choices) ? "placed" : "reference";
+  const whose = HAS_PLACED ? `, from the ${role} samples` : "";
   if (outline && !whyNoOutlines(choices)) {
-    notes.push(`${DATA.rules.ellipses[outline] ?? "Convex hulls"}${whose}`);
-    const lacking = groups.filter(({ corners, off }) => !corners.length && !off).length;
-    if (lacking) notes.push(`Too few samples for one in ${counted(lacking, "group")}`);
+    const lacking = groups.filter(({ corners }) => !corners.length).length;
+    if (lacking < groups.length)
+      notes.push(`${DATA.rules.ellipse.words[outline] ?? "Convex hulls"}${whose}`);
+    if (lacking) notes.push(`Too few samples to outline ${counted(lacking, "group")}`);
   }
-  if (centroids && groups.length)
-    notes.push(`Large diamonds: centroids of ${choices.colour}${whose}`);
+  if (centroids) notes.push(`Large symbols: centroids of ${choices.colour}${whose}`);
   return notes;
 }
 
 function drawOutlines(groups, frame) {
-  return groups.map(({ corners, colour, off }) => {
+  return groups.map(({ corners, colour }) => {
     const outline = corners.map((corner) => frame.toPixels(corner));
     const style = { "fill-opacity": 0.1, stroke: colour, "stroke-width": 1.3 };
-    return !off && outline.length > 0 && polygons("outline", [outline], colour, style);
+    return outline.length > 0 && polygons("outline", [outline], colour, style);
   });
 }
 
 function drawCentroids(groups, frame) {
-  return groups.map(({ centre, colour, off }) => {
-    const look = { symbol: "diamond", radius: 7, colour, edge: INK, edgeWidth: 1.5 };
-    return !off && drawSymbol(look, frame.toPixels(centre), { class: "centroid" });
+  return groups.map(({ centre, colour, symbol }) => {
+    const look = { symbol, radius: 7, colour, edge: INK, edgeWidth: 1.5 };
+    return drawSymbol(look, frame.toPixels(centre), { class: "centroid" });
   });
 }

@@ -1,48 +1,54 @@
 // Paths that join each subject's samples in the order of a column.
 "use strict";
 
-/** For each combination of the `columns`' levels, its samples in the order of `steps`. */
-function pathsThrough(columns, steps) {
-  const paths = new Map();
-  steps.codes.forEach((step, i) => {
-    if (step < 0 || columns[0].codes[i] < 0) return;
-    const key = columns.map(({ codes }) => codes[i]).join();
-    if (!paths.has(key)) paths.set(key, []);
-    paths.get(key).push(i);
-  });
-  return [...paths.values()].map((path) => path.sort((i, j) => steps.codes[i] - steps.codes[j]));
+const MOST_STEPS_NAMED = 8;
+
+/** For each combination of the `columns`' levels, its `samples` in the order of their `steps`. */
+function pathsThrough(samples, columns, steps) {
+  const paths = collected(samples, (i) => columns.map(({ codes }) => codes[i]).join());
+  return [...paths.values()].map((path) => path.sort((i, j) => steps[i] - steps[j]));
 }
 
-/** The paths, with a `note` for the legend and a `remark` on what spoils them. */
-function choosePaths({ pathBy, pathOrder, colour }) {
-  if (pathBy === null) return { paths: [] };
-  if (pathOrder === null) {
-    return { paths: [], remark: pathBy !== OPENING.pathBy && "Choose the order of the paths." };
-  }
-  const [subjects, steps, colours] = [pathBy, pathOrder, colour].map(columnNamed);
+/** The paths of a `style`'s samples, by the rule of core/summaries/outlines.py, and their notes. */
+function choosePaths(choices, { drawn }) {
+  const { pathBy, pathOrder } = choices;
+  if (pathBy === null || pathOrder === null) return { paths: [], remarks: [] };
+  const [subjects, order, colours, facets] = [pathBy, pathOrder, choices.colour, choices.facet].map(
+    columnNamed,
+  );
+  const places = placesOf(order, choices);
+  const steps = order.codes.map((code) => places[code]);
+  const known = drawn.filter((i) => subjects.codes[i] >= 0 && order.codes[i] >= 0);
   const joined = (columns) => {
-    const paths = pathsThrough(columns, steps);
-    const tied = (path) => path.filter((i, n) => steps.codes[i] === steps.codes[path[n - 1]]);
+    const paths = pathsThrough(known, [facets, ...columns].filter(Boolean), steps);
+    const tied = (path) => path.filter((i, n) => steps[i] === steps[path[n - 1]]);
     const who = columns.map(({ name }) => name).join(" and ");
     return { paths, who, ties: paths.flatMap(tied).length };
   };
-  // A subject with several body sites on each day needs a path for each, or it would zigzag.
   const whole = joined([subjects]);
-  const split = colours && !colours.gradient ? joined([subjects, colours]) : whole;
+  const split = colours && !isGradient(colours, choices) ? joined([subjects, colours]) : whole;
   const { paths, who, ties } =
-    whole.ties - split.ties > whole.paths.flat().length / 4 ? split : whole;
+    whole.ties - split.ties > DATA.rules.splitAbove * known.length ? split : whole;
+
+  const chosen = choices.orders.some(({ of }) => of === pathOrder);
+  const names = orderOf(order, choices).map((level) => order.levels[level]);
+  if (names.length > MOST_STEPS_NAMED) names.splice(2, names.length - 3, "…");
+  const sequence = order.numeric && !order.days && !chosen ? "" : `: ${names.join(" → ")}`;
   return {
     paths,
-    note: `Paths join each ${who} in order of ${pathOrder}`,
-    remark:
+    note: `Paths join each ${who} in order of ${pathOrder}${sequence}`,
+    remarks: [
+      order.alphabetical &&
+        !chosen &&
+        `The order of ${pathOrder} is alphabetical. Change it under “Hide, order and colour”.`,
       ties && `In ${counted(ties, "step")} of the paths, both samples have the same ${pathOrder}.`,
+    ],
   };
 }
 
 /** A path has its samples' colour if they share one, and a head before the last of them. */
 function drawPaths(paths, { x, y, looks }) {
-  const shown = paths.map((path) => path.filter((i) => looks[i] && !isNaN(x[i])));
-  return shown
+  return paths
     .filter((path) => path.length > 1)
     .flatMap((path) => {
       const colours = new Set(path.map((i) => looks[i].colour));

@@ -3,23 +3,41 @@
 
 const LEAST_DRAG = 4;
 const RADIANS_PER_PIXEL = 1 / 150;
+const ZOOM_STEP = 1.6;
+const MOST_NAMED_UNDER = 5;
 
-/** An event's place in the pixels of the frame. */
-function pixelOf({ clientX, clientY }) {
+/** An event's place in the pixels of a panel's frame. */
+function pixelOf({ clientX, clientY }, { offset }) {
   const { left, top } = byId("biplot").firstChild.getBoundingClientRect();
-  return [clientX - left - scene.figure.corner[0], clientY - top - scene.figure.corner[1]];
+  return [clientX - left, clientY - top].map((x, k) => x - scene.figure.corner[k] - offset[k]);
 }
 
-/** The label or else the sample at a pixel, with the lines that describe it. */
-function pointedAt([x, y]) {
-  const label = scene.labels.find(({ box, hover }) => hover && distanceTo(box, { x, y }) === 0);
-  const sample = dotAt(scene.dots, [x, y]);
-  if (label && !(sample >= DATA.samples.reference)) return label;
-  return sample === null ? null : { hover: describeSample(sample, scene.style, scene.choices) };
+function panelAt(event) {
+  return scene.panels.find((panel) => scene.frame.holds(...pixelOf(event, panel)));
+}
+
+/** The label or else the sample under the pointer, with the lines that describe it. */
+function pointedAt(event) {
+  const panel = panelAt(event);
+  if (!panel) return null;
+  const [x, y] = pixelOf(event, panel);
+  const label = panel.labels.find(({ box, hover }) => hover && distanceTo(box, { x, y }) === 0);
+  const sample = dotAt(panel.dots, [x, y]);
+  if (label && (sample === null || sample < DATA.samples.reference)) return label;
+  if (sample === null) return null;
+  const under = dotsUnder(panel.dots, sample).map((i) => DATA.samples.ids[i]);
+  if (under.length > MOST_NAMED_UNDER)
+    under.splice(
+      MOST_NAMED_UNDER,
+      Infinity,
+      `and ${FORMATS.count(under.length - MOST_NAMED_UNDER)} more`,
+    );
+  const hover = describeSample(sample, scene.style, scene.choices);
+  return { hover: under.length ? [...hover, `Also here: ${under.join(", ")}`] : hover };
 }
 
 function showTip(event) {
-  const [tip, found] = [byId("tip"), pointedAt(pixelOf(event))];
+  const [tip, found] = [byId("tip"), pointedAt(event)];
   byId("biplot").classList.toggle("pointing", Boolean(found?.taxon && DATA.features.abundances));
   tip.hidden = !found;
   if (!found) return;
@@ -46,7 +64,7 @@ function turning(start) {
   return { move, end: remember };
 }
 
-function zooming(start) {
+function zooming(start, panel) {
   const band = byId("band");
   const move = ({ clientX, clientY }) => {
     const [left, right] = increasing([start.clientX, clientX]);
@@ -59,25 +77,67 @@ function zooming(start) {
     band.hidden = true;
     if (event.type === "pointercancel") return;
     const { frame } = scene;
-    const corners = [start, event].map((each) => frame.fromPixels(pixelOf(each)));
+    const corners = [start, event].map((each) => frame.fromPixels(pixelOf(each, panel)));
     const zoom = [0, 1].map((k) =>
       padded(increasing(corners.map((corner) => corner[k])), 2 * frame.units[k]),
     );
-    // Coordinates have six digits, so there is nothing to see in a smaller window.
-    if (zoom.every((range) => span(range) > 1e-9 * Math.abs(middle(range)))) update({ zoom });
+    zoomTo(zoom);
   };
   return { move, end };
 }
 
+function zoomTo(zoom, options) {
+  // Coordinates have six digits, so there is nothing to see in a smaller window.
+  if (!zoom.every((range) => span(range) > 1e-9 * Math.abs(middle(range)))) return;
+  const whole = new Frame(scene.whole, scene.frame.rows, scene.frame).ranges;
+  const holdsAll = zoom.every((range, k) => span(range) > 0.999 * span(whole[k]));
+  update({ zoom: holdsAll ? null : zoom }, options);
+}
+
+/** Magnify what `frame` shows `times`, and bring its pixel `from` to the pixel `to`. */
+function magnify(frame, times, from, to, options) {
+  const corners = [
+    [0, frame.height],
+    [frame.width, 0],
+  ].map((corner) => frame.fromPixels(corner.map((x, k) => from[k] + (x - to[k]) / times)));
+  zoomTo(
+    [0, 1].map((k) => corners.map((corner) => corner[k])),
+    options,
+  );
+}
+
+function magnifyMiddle(times) {
+  const centre = [scene.frame.width / 2, scene.frame.height / 2];
+  magnify(scene.frame, times, centre, centre);
+}
+
+/** Two fingers pinch, and one moves a view that is zoomed. `fingers` has each one's last event. */
+function touching(fingers, panel) {
+  const { frame } = scene;
+  const hold = () => {
+    const [a, b = a] = [...fingers.values()].map((event) => pixelOf(event, panel));
+    return {
+      at: a.map((x, k) => (x + b[k]) / 2),
+      apart: Math.hypot(a[0] - b[0], a[1] - b[1]) || 1,
+    };
+  };
+  const start = hold();
+  const move = () => {
+    const { at, apart } = hold();
+    magnify(frame, apart / start.apart, start.at, at, { passing: true });
+  };
+  return { move, end: remember };
+}
+
 function click(event) {
-  const taxon = pointedAt(pixelOf(event))?.taxon;
+  const taxon = pointedAt(event)?.taxon;
   if (taxon) chooseTaxon(taxon.level, taxon.name);
   else showTip(event);
 }
 
 function toggleEntry({ target }) {
-  const id = target.closest(".entry")?.dataset.entry;
-  if (id) update({ hidden: toggled(state.hidden, id) });
+  const group = target.closest(".entry")?.dataset.entry;
+  if (group) toggleGroup(JSON.parse(group));
 }
 
 function resetView() {
@@ -85,28 +145,34 @@ function resetView() {
 }
 
 function followPointer(chart) {
-  let dragged = false;
-  chart.addEventListener("pointerdown", (start) => {
-    dragged = false;
-    if (start.button || !scene.frame.holds(...pixelOf(start))) return;
-    const drag = scene.flat ? start.pointerType !== "touch" && zooming(start) : turning(start);
-    const listening = new AbortController();
-    const on = (type, listener) =>
-      chart.addEventListener(type, listener, { signal: listening.signal });
-    chart.setPointerCapture(start.pointerId);
-    on("pointermove", (event) => {
-      dragged ||=
-        Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > LEAST_DRAG;
-      if (dragged && drag) drag.move(event);
-    });
-    for (const type of ["pointerup", "pointercancel"]) {
-      on(type, (event) => {
-        listening.abort();
-        if (dragged && drag) drag.end(event);
-        else if (!dragged && type === "pointerup") click(event);
-      });
-    }
+  const pressed = new Map();
+  let [start, drag, dragged] = [null, null, false];
+  chart.addEventListener("pointerdown", (event) => {
+    if (!pressed.size) [start, dragged] = [event, false];
+    const panel = scene && panelAt(start);
+    if (event.button || !panel) return;
+    pressed.set(event.pointerId, event);
+    chart.setPointerCapture(event.pointerId);
+    if (!scene.flat) drag = turning(start);
+    else if (event.pointerType !== "touch") drag = zooming(start, panel);
+    else drag = (pressed.size > 1 || state.zoom) && touching(pressed, panel);
+    dragged ||= pressed.size > 1;
   });
+  chart.addEventListener("pointermove", (event) => {
+    if (!pressed.has(event.pointerId)) return;
+    pressed.set(event.pointerId, event);
+    dragged ||=
+      Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > LEAST_DRAG;
+    if (dragged && drag) drag.move(event);
+  });
+  for (const type of ["pointerup", "pointercancel"]) {
+    chart.addEventListener(type, (event) => {
+      if (!pressed.delete(event.pointerId)) return;
+      if (dragged && drag) drag.end(event);
+      else if (!dragged && type === "pointerup") click(event);
+      drag = null;
+    });
+  }
   chart.addEventListener(
     "pointermove",
     (event) => event.buttons || !chart.firstChild || showTip(event),
@@ -123,9 +189,11 @@ function followPointer(chart) {
     toggleEntry(event);
   });
   chart.addEventListener("dblclick", (event) => {
-    if (!dragged && scene.frame.holds(...pixelOf(event))) resetView();
+    if (!dragged && panelAt(event)) resetView();
   });
 }
 
 followPointer(byId("biplot"));
 byId("reset").onclick = resetView;
+byId("zoom-in").onclick = () => magnifyMiddle(ZOOM_STEP);
+byId("zoom-out").onclick = () => magnifyMiddle(1 / ZOOM_STEP);

@@ -22,12 +22,17 @@ function hasAbundance(level, name) {
   return Boolean(DATA.features.abundances?.ranks[level][rowOf(level, name)]);
 }
 
+function isInTable(sample) {
+  const { totals, relative } = DATA.features.abundances;
+  return relative ? Boolean(totals[sample]) : totals[sample] !== null;
+}
+
 /** A taxon's value in each sample, or null for one that the table lacks. */
 function abundanceOf(level, name) {
   if (!hasAbundance(level, name)) return null;
   const { ranks, totals, relative } = DATA.features.abundances;
   const [steps, amounts] = ranks[level][rowOf(level, name)];
-  const values = totals.map((total) => (total === null || (relative && !total) ? null : 0));
+  const values = totals.map((_, sample) => (isInTable(sample) ? 0 : null));
   let sample = 0;
   steps.forEach((step, i) => {
     sample += step;
@@ -40,9 +45,10 @@ function abundanceTitle({ name }) {
   return DATA.features.abundances.relative ? `${name} (% of the sample)` : name;
 }
 
-/** Colour the samples by the taxon's abundance, if the page has it. */
+/** Colour the samples by the taxon's abundance, and chart it, if the page has it. */
 function chooseTaxon(level, name) {
-  if (hasAbundance(level, name)) update({ taxon: listedTaxon(level, name) });
+  const taxon = listedTaxon(level, name);
+  if (hasAbundance(level, name)) update({ taxon, charted: taxon });
 }
 
 function isPinned(level, name) {

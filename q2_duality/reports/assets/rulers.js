@@ -2,6 +2,7 @@
 "use strict";
 
 const FAINT = "#dfe3e8";
+const TITLE_SIZE = 13;
 const LONG_TICK = 6; // digits
 
 /** Round numbers within `range`, at least `wanted` apart. */
@@ -29,77 +30,89 @@ function tickText(value) {
   return withMinus(size && (size < 1e-4 || size >= 1e15) ? value.toExponential() : String(value));
 }
 
+const isUpright = (side) => side === "left" || side === "right";
+
+/** The point so far `along` a side of a box, and so far outside it. */
+function besideBox({ width, height }, side, along, gap) {
+  const across =
+    side === "left" || side === "top" ? -gap : (isUpright(side) ? width : height) + gap;
+  return isUpright(side) ? [across, along] : [along, across];
+}
+
+function turned(lines, at, attributes) {
+  return lettering(lines, [0, 0], { transform: `${moved(at)} rotate(-90)`, ...attributes });
+}
+
 /**
  * One side of a flat frame. Its values are the frame's over `factor`; given `values`, they are
- * those of a column.
+ * those of a column. Among panels, only the outer rulers are `numbered`.
  */
-function drawRuler(frame, side, { title, factor = 1, values }) {
-  const k = side === "left" || side === "right" ? 1 : 0;
+function drawRuler(frame, side, { factor = 1, values }, numbered) {
+  const k = Number(isUpright(side));
   const range = frame.ranges[k].map((value) => value / factor);
+  const place = (tick) => (k ? frame.down(tick * factor) : frame.across(tick * factor));
   const ticksAt = (pixels) => {
     const wanted = (pixels * frame.units[k]) / factor;
     return values ? columnTicks(values, range, wanted) : roundTicks(range, wanted);
   };
-  const ticks = ticksAt(k ? 42 : Math.max(48, textWidth(ticksAt(48).map(tickText)) + 16));
-  const outwards = side === "left" || side === "top" ? -1 : 1;
-  const edge = outwards < 0 ? 0 : [frame.height, frame.width][k];
-  const point = (along, gap) =>
-    k ? [edge + outwards * gap, along] : [along, edge + outwards * gap];
-  const place = (tick) => (k ? frame.down(tick * factor) : frame.across(tick * factor));
-
-  // Upright numbers would need a margin that depends on them, and so on the frame.
-  const upright = textWidth(ticks.map(tickText)) < 34;
-  const turned = (text, at, attributes) =>
-    lettering([text], [0, 0], { transform: `${moved(at)} rotate(-90)`, ...attributes });
-  const number = (tick) => {
-    if (!k) return lettering([tickText(tick)], point(place(tick), 13));
-    if (!upright) return turned(tickText(tick), point(place(tick), 13));
-    const anchor = outwards < 0 ? "end" : "start";
-    return lettering([tickText(tick)], point(place(tick), 6), { "text-anchor": anchor });
+  // Long upright numbers would need a margin that depends on them, and so on the frame.
+  const widest = textWidth(ticksAt(42).map(tickText));
+  const lengthwise = !k || widest >= 34;
+  const hasRoom = (tick) => {
+    const overhang = lengthwise ? textWidth([tickText(tick)]) / 2 - PANEL_GAP / 2 : 0;
+    return place(tick) >= overhang && place(tick) <= [frame.width, frame.height][k] - overhang;
   };
-  const name = { class: "title", "font-size": 13, fill: INK };
+  const spacings = lengthwise ? [Math.max(48, widest + 16), widest + 4] : [42, 20];
+  const spaced = spacings.map((pixels) => ticksAt(pixels).filter(hasRoom));
+  // One tick alone gives no scale.
+  const ticks = spaced.find((each) => each.length > 1) ?? spaced[1];
+
+  const point = (tick, gap) => besideBox(frame, side, place(tick), gap);
+  const number = (tick) => {
+    if (lengthwise) return (k ? turned : lettering)([tickText(tick)], point(tick, 13));
+    const anchor = side === "left" ? "end" : "start";
+    return lettering([tickText(tick)], point(tick, 6), { "text-anchor": anchor });
+  };
+  const marks = ticks.map((tick) => [point(tick, 0), point(tick, 4)]);
   return svg(
     "g",
     { class: `ruler ${side}`, "text-anchor": "middle" },
-    strokes(
-      "ticks",
-      ticks.map((tick) => [0, 4].map((gap) => point(place(tick), gap))),
-      INK,
-      1,
-    ),
-    svg("g", { class: "numbers" }, ticks.map(number)),
-    k
-      ? turned(title, point(frame.height / 2, 48), name)
-      : lettering(wrapped(title, frame.width + 20), point(frame.width / 2, 31), name),
+    strokes("ticks", marks, INK, 1),
+    numbered && svg("g", { class: "numbers" }, ticks.map(number)),
   );
 }
 
+function titleLines({ width, height }, side, { title }) {
+  return wrapped(title, (((isUpright(side) ? height : width) + 14) * FONT.size) / TITLE_SIZE);
+}
+
+/** The titles of `sides`, around the `block` of panels. */
+function drawTitles(block, sides) {
+  return Object.entries(sides).map(([side, ruler]) => {
+    const lines = titleLines(block, side, ruler);
+    const style = { class: "title", "font-size": TITLE_SIZE };
+    const further = side === "left" ? LINE_HEIGHT * (lines.length - 1) : 0;
+    const title = isUpright(side)
+      ? turned(lines, besideBox(block, side, block.height / 2, 48 + further), style)
+      : lettering(lines, besideBox(block, side, block.width / 2, 31), style);
+    return svg("g", { class: `ruler ${side}`, "text-anchor": "middle" }, title);
+  });
+}
+
 /** The border and zero lines of a flat frame, with a ruler for each of `sides`. */
-function flatRulers(frame, sides) {
+function flatRulers(frame, sides, inner) {
   const { width, height } = frame;
   const [x, y] = [frame.across(0), frame.down(0)];
+  const across = (side, opposite, at) =>
+    [side, opposite].map((each) => besideBox(frame, each, at, 0));
   const zeros = [
-    ...(sides.bottom.values || !frame.holds(x, 0)
-      ? []
-      : [
-          [
-            [x, 0],
-            [x, height],
-          ],
-        ]),
-    ...(frame.holds(0, y)
-      ? [
-          [
-            [0, y],
-            [width, y],
-          ],
-        ]
-      : []),
+    !sides.bottom.values && frame.holds(x, 0) && across("top", "bottom", x),
+    frame.holds(0, y) && across("left", "right", y),
   ];
   const drawn = [
-    strokes("zeros", zeros, FAINT, 1),
+    strokes("zeros", zeros.filter(Boolean), FAINT, 1),
     svg("rect", { class: "frame", width, height, fill: "none", stroke: INK }),
-    ...Object.entries(sides).map(([side, ruler]) => drawRuler(frame, side, ruler)),
+    ...Object.entries(sides).map(([side, ruler]) => drawRuler(frame, side, ruler, !inner[side])),
   ];
   return { drawn, obstacles: [] };
 }
@@ -152,7 +165,7 @@ function boxRulers(frame, limits, titles) {
     // A title much longer than its edge would run into the next one.
     const title = textWidth([titles[k]]) < length + 40 ? titles[k] : titles[k].split(" (")[0];
     const slope = k === 1 ? -Math.PI / 2 : Math.atan((to[1] - from[1]) / (to[0] - from[0]));
-    write(title, beside(middle(range), 44), slope, { class: "title", "font-size": 13 });
+    write(title, beside(middle(range), 44), slope, { class: "title", "font-size": TITLE_SIZE });
   });
 
   const drawn = [

@@ -2,14 +2,16 @@
 "use strict";
 
 keepDrawn("axis-scree", () => {
-  const { shares, eigenvalues } = DATA.scree;
-  const traces = shares.length
-    ? shares.map(({ name, values }, i) => series(name, values, PALETTE[i]))
+  const { proportions, eigenvalues } = DATA.scree;
+  const traces = proportions.length
+    ? proportions.map(({ name, values }, i) => series(name, values, PALETTE[i]))
     : [series("Eigenvalue", eigenvalues, BLUE)];
   drawChart("axis-scree", traces, {
-    showlegend: shares.length > 0,
+    showlegend: proportions.length > 0,
     xaxis: countingAxis("Axis", traces[0].x.length),
-    yaxis: shares.length ? percentAxis("Share") : axis("Eigenvalue", { rangemode: "tozero" }),
+    yaxis: proportions.length
+      ? percentAxis("Proportion")
+      : axis("Eigenvalue", { rangemode: "tozero" }),
   });
 });
 

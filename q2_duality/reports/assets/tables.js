@@ -1,5 +1,6 @@
 // Tables that can be searched, sorted and paged.
-// A table is a list of columns {title, values, style}, with {low, high} where there are intervals.
+// A table is a list of columns {title, values, style}, with {low, high} where there are intervals,
+// and with `saved` for a fuller title in the download.
 "use strict";
 
 const TABLES = new Map();
@@ -44,7 +45,10 @@ function showTable(id, columns) {
     const forward = { disabled: stop === rows.length, onclick: () => turnTo(stop) };
     return element(
       "div",
-      { className: "pager", hidden: everyRow.length <= PAGE_ROWS },
+      {
+        className: "pager",
+        hidden: everyRow.length <= PAGE_ROWS && (rows.length > 0 || !everyRow.length),
+      },
       rows.length ? `${first}–${last} of ${total}` : "Nothing matches",
       element("button", back, "Previous"),
       element("button", forward, "Next"),
@@ -63,7 +67,7 @@ function showTable(id, columns) {
 
   if (search)
     Object.assign(search, {
-      hidden: everyRow.length <= PAGE_ROWS || !texts.length,
+      hidden: !search.value && (everyRow.length <= PAGE_ROWS || !texts.length),
       oninput: select,
     });
   select();

@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import Stroke
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
@@ -15,7 +16,19 @@ from ...core.summaries.palette import PATH_COLOUR
 from ...core.support.messages import listed, warn
 from .style import Layer
 
-_BACKGROUND = {"boxstyle": "square,pad=0.08", "facecolor": "white", "alpha": 0.65, "linewidth": 0}
+_RIM = Stroke(linewidth=1.4, foreground="white", alpha=0.85)
+
+
+class _RimmedText(Text):
+    """A thin white rim keeps it legible on samples without hiding them.
+
+    A path effect turns text into outlines, so the text itself is drawn again, on top.
+    """
+
+    def draw(self, renderer: RendererBase) -> None:
+        for effects in ([_RIM], []):
+            self.set_path_effects(effects)
+            super().draw(renderer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +73,7 @@ class Labels(Artist):
 
     def _text(self, words: str, at: np.ndarray, style: dict[str, object]) -> Text:
         place = {"ha": "center", "va": "center", "zorder": Layer.LABELS, "in_layout": False}
-        return self.axes.text(*at, words, bbox=_BACKGROUND, **place, **style)
+        return self.axes.add_artist(_RimmedText(*at, words, clip_on=False, **place, **style))
 
     def draw(self, renderer: RendererBase) -> None:
         ax, per_point = self.axes, renderer.points_to_pixels(1)

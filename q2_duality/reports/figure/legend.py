@@ -11,9 +11,13 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
-from .style import marker_style, panel_size, style_ticks, text_style, wrapped
+from ...core.summaries import palette
+from .roles import Grouping
+from .scene import Scene
+from .style import SYMBOL_COLOUR, marker_style, panel_size, style_ticks, text_style, wrapped
 
 _LETTERS = 30
+_TAXON_POINT = "+"
 _MARKER_WIDTH = 5
 # In points: a panel at least this wide has its legend beside it.
 BESIDE_FROM = 270
@@ -36,10 +40,35 @@ class _Row:
     handle: Artist | None = None
 
 
-def add_colour_bar(ax: Axes, shades: ScalarMappable, title: str) -> None:
-    bar = ax.figure.colorbar(shades, cax=ax.inset_axes((1.03, 0.2, 0.035, 0.6)))
+def sections_of(scene: Scene) -> list[Section]:
+    colours, symbols, sections = scene.colours, scene.symbols, []
+    if colours and colours is not symbols:
+        entries = [
+            (entry.name, palette.SYMBOLS[0], entry.colour)
+            for entry in colours.key.among(scene.rows).entries
+            if colours.shades is None or entry.kind == "blank"
+        ]
+        sections += [Section(colours.title, entries)] if entries else []
+    if symbols:
+        entries = [
+            (entry.name, entry.symbol, entry.colour if symbols is colours else SYMBOL_COLOUR)
+            for entry in symbols.key.among(scene.rows).entries
+        ]
+        sections.append(Section(symbols.title, entries))
+    if any(mark.kind == "point" for mark in scene.panels[0].marks):
+        sections.append(Section("Also drawn", [("Taxa", _TAXON_POINT, palette.FEATURE_COLOUR)]))
+    return sections
+
+
+def add_colour_bar(
+    beside: Axes | list[Axes], shades: ScalarMappable, colours: Grouping | None
+) -> None:
+    if isinstance(beside, Axes):
+        bar = beside.figure.colorbar(shades, cax=beside.inset_axes((1.03, 0.2, 0.035, 0.6)))
+    else:
+        bar = beside[0].figure.colorbar(shades, ax=beside, shrink=0.6, pad=0.015)
     style_ticks(bar.ax, bar.ax.yaxis)
-    bar.set_label(wrapped(title, 40), **text_style())
+    bar.set_label(wrapped(colours.title if colours else "", 40), **text_style())
 
 
 def add_legend(ax: Axes, sections: list[Section], right_is_free: bool) -> None:
@@ -53,11 +82,12 @@ def add_legend(ax: Axes, sections: list[Section], right_is_free: bool) -> None:
     if right_is_free and width >= BESIDE_FROM and tall <= height:
         columns, place = [stacked], {"loc": "upper left", "bbox_to_anchor": (1.02, 1)}
     else:
-        columns = _in_columns(blocks, width / size + _GUTTER)
+        columns = _in_columns(blocks, width / size + _GUTTER * ax.axison)
         left = np.clip(_width(columns) - width / size, 0, _GUTTER)
         ticks = max((tick.get_text().count("\n") for tick in ax.get_xticklabels()), default=0)
         lines = 2 + ticks + ax.get_xlabel().count("\n")
-        below = _shift(ax, -left * size, -10 - _ROW * lines * size)
+        # Under several panels, the legend hangs from a strip that has no axes to clear.
+        below = _shift(ax, -left * size, -(10 + _ROW * lines * size) * ax.axison)
         place = {
             "loc": "upper left",
             "bbox_to_anchor": (0, 0),
@@ -99,8 +129,11 @@ def _shift(ax: Axes, right: float, up: float) -> ScaledTranslation:
 def _rows(ax: Axes, section: Section, heading: bool) -> list[_Row]:
     rows = [_Row(wrapped(section.title, _LETTERS))] if heading else []
     for name, symbol, colour in section.entries:
-        handle = ax.scatter([], [], **marker_style(symbol, colour, _MARKER_WIDTH))
-        handle.remove()
+        if symbol == _TAXON_POINT:
+            handle = Line2D([], [], marker=symbol, color=colour, ms=5, mew=0.9, linestyle="none")
+        else:
+            handle = ax.scatter([], [], **marker_style(symbol, colour, _MARKER_WIDTH))
+            handle.remove()
         rows.append(_Row(wrapped(name, _LETTERS), handle))
     return rows
 

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...core.data.lineages import ORGANELLES
-from ...core.data.taxonomy import FEATURE, UNASSIGNED, Taxa, Taxonomy, TaxonomyLike
+from ...core.data.lineage_parts import ORGANELLES
+from ...core.data.taxonomy import UNASSIGNED, Taxa, TaxonomyLike
+from ...core.inference.results import VariableTest
 from ...core.model.ordination import Ordination
 from ...core.summaries import palette
 from ...core.summaries.arrows import ARROW_REACH, Arrows, axis_roots, variable_vector
-from ...core.summaries.levels import levels_of
+from ...core.summaries.taxa import opening_level, taxonomy_of
 from ...core.summaries.views import View
 from ...core.support.messages import check_whole, listed
-from .columns import Columns, Grouping, did_you_mean
+from .columns import Columns, did_you_mean
+from .options import Options
+from .roles import Grouping
 
 _ARROWS = 5
 _MOST_LABELS = 300
@@ -24,33 +27,32 @@ _NOT_LATIN = (UNASSIGNED, *ORGANELLES)
 
 @dataclass(frozen=True, eq=False)
 class Mark:
-    """A named `arrow`, `dashed` arrow, `point`, `vector`, `centroid` or `sample`."""
+    """A named `arrow`, `point`, `vector`, `centroid` or `sample`."""
 
     kind: str
     name: str
     at: np.ndarray
     colour: str = palette.FEATURE_COLOUR
     italic: bool = False
+    symbol: str = "diamond"
 
 
 def is_asked(arrows: int | str | Sequence[str] | None) -> bool:
     return isinstance(arrows, Iterable) or bool(arrows)
 
 
-def variables_of(model: Ordination) -> list[str]:
-    return [test.variable for test in model.record.statistics.tests or ()]
-
-
-def followed_variable(model: Ordination, *named: object) -> str | None:
-    """The first of `named` that is a variable of the model, or else the model's own first."""
-    variables = variables_of(model)
-    return next((x for x in (*named, *variables) if isinstance(x, str) and x in variables), None)
+def followed_test(model: Ordination, *named: object) -> VariableTest | None:
+    """The test of the first variable or column that is `named`, or else the model's first."""
+    tests = model.record.statistics.tests or ()
+    names = [name for name in named if isinstance(name, str)]
+    matching = (test for x in names for test in tests if (x,) in ((test.variable,), test.names))
+    return next(matching, next(iter(tests), None))
 
 
 def variable_marks(
     model: Ordination,
     view: View,
-    points: np.ndarray,
+    reach: float,
     colours: Grouping | None,
     followed: str | None,
 ) -> list[Mark]:
@@ -65,7 +67,7 @@ def variable_marks(
             marks.append(Mark("centroid", name, at, own or palette.METADATA_COLOUR))
     for vector in statistics.vectors or ():
         unit = variable_vector(np.array(vector.correlations)[shown], axis_roots(model)[shown])
-        at = unit * np.abs(points).max()
+        at = unit * reach
         marks.append(Mark("vector", vector.variable, at, palette.METADATA_COLOUR))
     return marks
 
@@ -73,29 +75,29 @@ def variable_marks(
 def feature_marks(
     model: Ordination,
     view: View,
-    points: np.ndarray,
+    reach: float,
     taxonomy: TaxonomyLike | None,
-    level: str | int | None,
-    wanted: int | str | Sequence[str] | None,
+    options: Options,
     followed: str | None,
 ) -> list[Mark]:
-    if (loadings := model.record.loadings) is None:
+    wanted = options.arrows
+    if model.record.loadings is None:
         if is_asked(wanted):
             raise ValueError(
                 f"This model of `{model.kind}` was fitted without a table, so it has no `arrows`. "
                 "Give it to `explain` with the table."
             )
         return []
-    taxonomy = model.record.taxonomy if taxonomy is None else taxonomy
-    taxa = Taxonomy(loadings.index, taxonomy).with_warnings().at(level)
+    lineages = taxonomy_of(model, taxonomy).with_warnings()
+    taxa = lineages.at(opening_level(model, lineages) if options.level is None else options.level)
     arrows = Arrows.of(model, taxa)
     chosen = _chosen(arrows, taxa, view, wanted, followed)
     at = arrows.at[chosen][:, view]
     if not arrows.points and (longest := np.linalg.norm(at, axis=1).max(initial=0)):
-        at = at * ARROW_REACH * np.abs(points).max() / longest
-    kinds = np.where(arrows.dashed(view), "dashed", "point" if arrows.points else "arrow")
+        at = at * ARROW_REACH * reach / longest
+    kind = "point" if arrows.points else "arrow"
     return [
-        Mark(kinds[j], taxa.names[j], tip, italic=_is_latin(taxa.names[j], taxa.level))
+        Mark(kind, taxa.names[j], tip, italic=_is_latin(taxa.names[j], taxa.level))
         for j, tip in zip(chosen, at)
     ]
 
@@ -120,7 +122,9 @@ def _chosen(
 
 def _named(taxa: Taxa, names: list[str]) -> np.ndarray:
     """The positions of taxa given by name, or of features given by id."""
-    positions = dict(zip(taxa.features, taxa.members)) if taxa.level == FEATURE else {}
+    positions = (
+        dict(zip(taxa.features, taxa.members)) if len(taxa.names) == len(taxa.features) else {}
+    )
     positions |= {name: position for position, name in enumerate(taxa.names)}
     if unknown := [name for name in names if name not in positions]:
         raise ValueError(
@@ -138,21 +142,23 @@ def _is_latin(name: str, level: str) -> bool:
 
 def sample_marks(
     columns: Columns, points: np.ndarray, labels: bool | str | Sequence[str]
-) -> list[Mark]:
+) -> dict[int, Mark]:
+    """By the sample's position in the model."""
     ids = columns.samples
     if isinstance(labels, str):
-        levels = levels_of(columns.get("labels", labels))
+        levels = columns.levels("labels", labels)
         names = {i: levels.names[code] for i, code in enumerate(levels.codes) if code >= 0}
     elif labels is None or isinstance(labels, bool | np.bool_):
         names = dict(enumerate(ids)) if labels else {}
     else:
         wanted = pd.Index([str(label) for label in labels], dtype=object)
-        if len(unknown := wanted.difference(ids)):
+        if len(unknown := wanted.difference(ids[columns.drawn])):
             raise ValueError(f"The figure lacks {listed(unknown, 'sample')} in `labels`.")
         names = dict(zip(ids.get_indexer(wanted), wanted))
+    names = {i: name for i, name in names.items() if columns.drawn[i]}
     if len(names) > _MOST_LABELS:
         raise ValueError(
             f"`labels` would name {len(names):,} samples, but a figure has room for "
             f"{_MOST_LABELS} at most. Give a list of the ids that matter."
         )
-    return [Mark("sample", name, points[i]) for i, name in names.items()]
+    return {i: Mark("sample", name, points[i]) for i, name in names.items()}

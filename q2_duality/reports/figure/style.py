@@ -17,13 +17,16 @@ from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from ...core.summaries import palette
 
 _PRINT_SIZE, _SMALLER = 8, 7 / 8
+# The width of an average letter, in font sizes.
+_LETTER = 0.56
+SYMBOL_COLOUR = "#5a6573"
 _EDITABLE_TEXT = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none"}
 
 
 class Layer(IntEnum):
-    """From the back to the front. A label's pale ground may dim a sample, but never an arrow."""
+    """From the back to the front. A label's pale rim may dim a sample, but never an arrow."""
 
-    ZERO, OUTLINES, PATHS, SAMPLES, LABELS, LEADERS, ARROWS, CENTROIDS = range(8)
+    ZERO, OUTLINES, PATHS, SAMPLES, TRENDS, LABELS, LEADERS, ARROWS, CENTROIDS = range(9)
 
 
 def _polygon(*corners: tuple[float, float]) -> Path:
@@ -70,11 +73,22 @@ def marker_style(symbol: str, colour: Any, width: float) -> dict[str, Any]:
     return style | outline | {"facecolors": colour}
 
 
+def marker_of(symbol: str, width: float) -> dict[str, Any]:
+    """Arguments of `plot` for one mark about `width` points across."""
+    marker, scale = _MARKERS[symbol]
+    return {"marker": marker, "markersize": scale * width, "linestyle": "none"}
+
+
 def text_style(small: bool = False) -> dict[str, Any]:
     """Text that is never read as mathematics, at a size for print unless the user has set one."""
     size = mpl.rcParams["font.size"]
     size = _PRINT_SIZE if size == mpl.rcParamsDefault["font.size"] else size
     return {"fontsize": size * (_SMALLER if small else 1), "parse_math": False, "usetex": False}
+
+
+def letters_in(points: float, small: bool = False) -> int:
+    """About how many letters fit in a line that long."""
+    return max(8, int(points / text_style(small)["fontsize"] / _LETTER))
 
 
 def wrapped(text: str, letters: int) -> str:

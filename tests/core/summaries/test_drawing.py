@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, random_counts, run_r
+from support import assert_close, run_r
 
 import q2_duality
 from q2_duality.core.data.taxonomy import Taxonomy
 from q2_duality.core.summaries import palette
 from q2_duality.core.summaries.arrows import Arrows, variable_vector
 from q2_duality.core.summaries.levels import is_gradient, key_of, levels_of
-from q2_duality.core.summaries.outlines import hull, paths, spreads
+from q2_duality.core.summaries.outlines import RADII, ellipse, groups_of, hull, paths
 
 
 @pytest.mark.parametrize(
@@ -25,12 +25,35 @@ from q2_duality.core.summaries.outlines import hull, paths, spreads
         (pd.Categorical(["high", "low"], ["low", "unused", "high"]), ["low", "high"]),
         (pd.to_datetime(["2020-11-02", "2020-02-11"]), ["2020-02-11", "2020-11-02"]),
         (pd.Categorical(["10.0", "2.0"], ["10.0", "2.0"]), ["10", "2"]),
+        (
+            ["1/20/2009", "10/28/2008", "2/17/2009 9:05"],
+            ["10/28/2008", "1/20/2009", "2/17/2009 9:05"],
+        ),
+        (["1/2/2009", "28/1/2009"], ["28/1/2009", "1/2/2009"]),
+        (["3-Jan-09", "28-Oct-08"], ["28-Oct-08", "3-Jan-09"]),
         ([True, False], ["False", "True"]),
         ([1, "1", "a"], ["1", "a"]),
     ],
 )
 def test_levels_are_in_the_order_that_a_reader_expects(values, names):
     assert levels_of(pd.Series(values)).names == names
+
+
+@pytest.mark.parametrize(
+    "values, alphabetical, days",
+    [
+        (["pre", "post"], True, None),
+        (["day 10", "Day 9"], False, None),
+        (["12/31/2008", "1/1/2009 12:00"], False, [0, 1.5]),
+        # Day first or month first: these have one order either way, and the next have two.
+        (["1/2/2009", "1/3/2009"], False, None),
+        (["1/2/2009", "2/1/2009"], True, None),
+    ],
+)
+def test_an_order_that_cannot_be_known_is_marked(values, alphabetical, days):
+    levels = levels_of(pd.Series(values))
+    assert levels.alphabetical == alphabetical
+    assert (None if levels.numbers is None else levels.numbers.tolist()) == days
 
 
 @pytest.mark.parametrize(
@@ -45,17 +68,23 @@ def test_levels_are_in_the_order_that_a_reader_expects(values, names):
     ],
 )
 def test_numbered_groups_open_as_groups(values, gradient):
-    assert is_gradient(pd.Series(values)) == gradient
+    assert is_gradient(levels_of(pd.Series(values)), "x") == gradient
 
 
-@pytest.mark.parametrize("limit", [len(palette.COLOURS), len(palette.SYMBOLS)])
+def test_numbered_subjects_open_as_groups():
+    levels = levels_of(pd.Series([*range(1, 41)] * 3))
+    names = ["host_subject_id", "SubjectID", "mouse", "who", "lipid", "host_age"]
+    assert [name for name in names if is_gradient(levels, name, "who")] == ["lipid", "host_age"]
+
+
+@pytest.mark.parametrize("limit", [palette.CLEAR_COLOURS, len(palette.COLOURS)])
 @pytest.mark.parametrize("count", [0, 3, 10, 11, 30])
 def test_a_key_accounts_for_every_sample(count, limit):
     column = pd.Series([f"g{i}" for i in range(count) for _ in range(i + 1)] + [None] * 4)
     column = column.sample(frac=1, random_state=0)
     key = key_of(levels_of(column), limit)
     assert np.bincount(key.codes).tolist() == [entry.size for entry in key.entries]
-    assert len({(entry.colour, entry.symbol) for entry in key.entries}) == len(key.entries)
+    assert len({entry.colour for entry in key.entries}) == len(key.entries)
     for value, code in zip(column, key.codes):
         entry = key.entries[code]
         if value is None:
@@ -80,23 +109,21 @@ def test_ellipses_and_hulls_are_vegans():
     """
     vegan = run_r("vegan", script, X=points, G=groups)
     key = key_of(levels_of(groups["g"]), 10)
-    for spread in spreads(points.to_numpy(), key):
-        expected = vegan.iloc[6 * spread.entry :][:6]
-        for kind in spread.radii:
-            corners = spread.ellipse((2, 0), kind)
+    for position, (_, rows) in enumerate(groups_of(key, np.arange(30))):
+        expected, members = vegan.iloc[6 * position :][:6], points.to_numpy()[rows][:, [2, 0]]
+        for kind in RADII:
+            corners = ellipse(members, kind)
             # Even steps round a unit circle have the covariance I/2.
             shape = 2 * np.cov(corners.T, bias=True)
             assert_close([*corners.mean(axis=0), *shape.ravel()], expected[kind])
-        members = points.to_numpy()[key.codes == spread.entry][:, [2, 0]]
         assert_close(members[hull(members)].sum(), expected["hull"].iloc[0])
 
 
 def test_small_flat_and_blank_groups():
     column = pd.Series(["line"] * 3 + ["pair"] * 2 + [None] * 3)
     points = np.arange(8.0)[:, None] * [1, 2]
-    line, pair = spreads(points, key_of(levels_of(column), 10))
-    assert not pair.radii
-    assert_close(line.ellipse((0, 1), "sd").max(axis=0), [2, 4], 1e-6)
+    (_, line), _ = groups_of(key_of(levels_of(column)), np.arange(8))
+    assert_close(ellipse(points[line], "sd").max(axis=0), [2, 4], 1e-6)
     assert hull(points).tolist() == [0, 7]
     assert hull(points[:1]).tolist() == hull(np.ones((4, 2))).tolist() == [0]
 
@@ -104,25 +131,20 @@ def test_small_flat_and_blank_groups():
 def test_paths_follow_each_subject_in_order():
     subject = pd.Series(["b", "a", "b", "a", "b", None, "c", "a"])
     day = pd.Series(["day 10", "day 2", "day 9", "day 1", "day 1", "day 3", "day 1", None])
-    assert [path.tolist() for path in paths(subject, day)] == [[3, 1], [4, 2, 0]]
+    found = paths(levels_of(subject).codes[None], levels_of(day).codes)
+    assert [path.tolist() for path in found.each] == [[3, 1], [4, 2, 0]]
+
+
+def test_paths_are_split_by_colour_only_where_that_unties_them():
+    subject, site, day = np.zeros((1, 6), int), np.tile([0, 1], 3), np.repeat([2, 1, 0], 2)
+    found = paths(subject, day, site)
+    assert [path.tolist() for path in found.each] == [[4, 2, 0], [5, 3, 1]]
+    assert (found.split, found.ties, paths(subject, day).ties) == (True, 0, 3)
+    assert not paths(subject, np.arange(6), site).split
 
 
 def arrows_of(model):
     return Arrows.of(model, Taxonomy(model.loadings.index).at())
-
-
-def test_an_arrow_is_dashed_when_it_predicts_the_opposite_of_its_feature():
-    table = random_counts(1, 25, 60)
-    model = q2_duality.ordinate(table, metric="braycurtis", transform="none")
-    samples, loadings = model.samples.to_numpy(), model.loadings
-    # Turned, so that many arrows disagree with their features on one axis or on both.
-    turn = np.array([1, -1, 1])
-    correlations = loadings.filter(like="correlation_").to_numpy()
-    arrows = Arrows.of(model, Taxonomy(loadings.index).at(), correlations * turn)
-    predicted = pd.DataFrame((samples * turn)[:, :2] @ arrows.at[:, :2].T, model.samples.index)
-    correlation = predicted.set_axis(loadings.index, axis=1).corrwith(table)[loadings.index]
-    assert 10 < (correlation < 0).sum() < 50
-    assert arrows.dashed((0, 1)).tolist() == (correlation < 0).tolist()
 
 
 def test_arrows_follow_the_axes_shown_or_the_variable():
