@@ -38,7 +38,8 @@ COLOR = (
 LEVEL = (
     Str,
     "The taxonomic rank that the page opens on: its name, such as 'family', its number, or "
-    "'feature'. By default genus, if there are lineages. The page has a menu of every rank.",
+    "'feature'. By default genus, or a higher rank if most reads have no genus. The page has a "
+    "menu of every rank.",
 )
 
 
@@ -124,7 +125,11 @@ def register(plugin: Plugin) -> None:
             inputs(
                 "model",
                 "taxonomy",
-                table=(AnyTable, "Lets a click on a taxon colour the samples by its abundance."),
+                table=(
+                    AnyTable,
+                    "The model's own table. It lets a click on a taxon colour the samples by its "
+                    "abundance.",
+                ),
                 placement=(SampleData[DualityPlacement], "New samples, from `project`."),
                 stability=(FeatureData[DualityStability], "Intervals, from `bootstrap`."),
             ),
