@@ -5,6 +5,7 @@ channels:
   - bioconda
 dependencies:
   - rachis-qiime2
+  - numba >=0.56,<0.69  # from conda, as pip has none that suits an Intel Mac
   - pip
   - pip:
       - q2-duality@git+REPOSITORY_URL

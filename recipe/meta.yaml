@@ -16,12 +16,13 @@ requirements:
     - python >=3.10
     - pip
     - setuptools >=64
+  # As in setup.py, QIIME 2 is not among these: each release has its own channel and package names.
   run:
     - python >=3.10
     - biom-format
     - h5py
     - jinja2
-    - matplotlib
+    - matplotlib-base
     - numba >=0.56,<0.69
     - numpy
     - orjson
@@ -32,16 +33,14 @@ requirements:
     - scipy
     - threadpoolctl
     - tqdm
-    - qiime2
-    - q2-types
 
 test:
-  requires:
-    - rachis-cli  # the package that has the `qiime` command; q2cli before 2026.10
   imports:
-    - q2_duality.plugin_setup
+    - q2_duality
   commands:
-    - qiime duality --help
+    - >-
+      python -c "import q2_duality as qd; from q2_duality.simulation import simulate_study;
+      qd.report(qd.ordinate(simulate_study().table, 'braycurtis'), 'page')"
 
 about:
   license: BSD-3-Clause
