@@ -74,6 +74,67 @@ def test_a_classic_table_keeps_its_taxonomy(first_line):
     assert view("taxonomy")["Taxon"].to_dict() == dict(zip(COUNTS, LINEAGES))
 
 
+OTUS = "#OTU ID\tA\tB\tC\no1\t1200\t5\t30\no2\t10\t900\t31\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        OTUS + "Total\t1210\t905\t61\n",
+        "#OTU ID\tA\tB\tC\tSum\no1\t1200\t5\t30\t1235\no2\t10\t900\t31\t941\n"
+        "\t1210\t905\t61\t2176\n",
+        "\ufeffSoil study\t\t\n" + OTUS.replace("\n", "\t\n") + "\t\t\t\n",
+        re.sub(r"(#OTU ID|[ABC]|o\d)", r'"\1"', OTUS),
+        OTUS.replace("1200", "1.2e+03"),
+    ],
+)
+def test_a_classic_table_as_people_save_it(text):
+    Path("otus.tsv").write_text(text, encoding="utf-8")
+    follow("A classic OTU table")
+    assert_table(pd.DataFrame({"o1": [1200, 5, 30], "o2": [10, 900, 31]}, list("ABC"), dtype=float))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (OTUS.replace("1200", "1.200"), "Line 2 .* '1.200' among whole numbers"),
+        (OTUS.replace("1200", "1,200"), "Line 2 .* '1,200' under 'A'"),
+        (OTUS.replace("\t31", ""), "Line 3 .* nothing under 'C'"),
+        (OTUS + "Total\t1\t1\t1\n", "row 'Total' .* may be a total"),
+        (OTUS + "Summe\t1210\t905\t61\n", "row 'Summe' .* is the sum of the others"),
+        (OTUS.replace("\t", ","), "tabs between its cells"),
+        (OTUS.replace("\no", "\n1\to"), "5 cells, but the header has 4"),
+        (OTUS.replace("B", "A"), "'A'.* more than once"),
+        (OTUS.split("o1")[0], "no rows"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_cause(text, cause):
+    Path("otus.tsv").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        follow("A classic OTU table")
+    assert not Path("table.qza").exists()
+
+
+@pytest.mark.parametrize(
+    ("section", "name", "text", "cause"),
+    [
+        ("MetaPhlAn", "metaphlan.tsv", "ID\ta\tb\ng__A\t1\t2\n", "No row names a species"),
+        ("HUMAnN", "humann.tsv", "# Pathway\ta\tb\nPWY|g__A\t1\t2\n", "No row is a total"),
+        ("Bracken's combined table", "bracken.tsv", "name\treads\nA b\t1\n", "No column ends in"),
+        ("mothur's table", "final.shared", "label\tGroup\tnumOtus\tO\nASV\ta\t1\t5\n", "'ASV'"),
+        ("mothur's distances", "final.dist", "a\tb\t0.5\n", "must start with the number"),
+        ("Kraken 2 and Bracken", "reports/a.txt", "", "ends in '.report'"),
+        ("Kraken 2 and Bracken", "reports/a.report", "name" + "\tx" * 6, "Bracken's -w"),
+        ("Kraken 2 and Bracken", "reports/a.report", "100\t9\t9\tG\t1\tA", "rank 'S'"),
+    ],
+)
+def test_a_recipe_that_finds_nothing_says_so(section, name, text, cause):
+    Path("reports").mkdir()
+    Path(name).write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        follow(section)
+
+
 def test_json_biom():
     taxa = [{"taxonomy": lineage.split("; ")} for lineage in LINEAGES]
     table = biom.Table(COUNTS.T.to_numpy(), list(COUNTS), list(COUNTS.index), taxa)
@@ -96,6 +157,46 @@ def test_a_metaphlan_sample_with_no_species_is_dropped_by_name():
         assert qd.average_distance(view("table"), "braycurtis").ids == ("lane#1", "b", "c")
 
 
+def test_a_metaphlan_table_of_species_alone():
+    Path("metaphlan.tsv").write_text("ID\ta\tb\n#SampleID\tx\tx\ns__x\t60\t20\ns__y\t40\t80\n")
+    follow("MetaPhlAn")
+    assert_table(pd.DataFrame({"s__x": [0.6, 0.2], "s__y": [0.4, 0.8]}, list("ab")))
+
+
+def test_kraken_reports_give_each_species_once_under_its_lineage():
+    clades = [
+        (10, "U", 0, "unclassified"),
+        (90, "R", 0, "root"),
+        (90, "R2", 1, "Bacteria"),
+        (90, "P", 2, "Bacillota"),
+        (60, "G", 3, "Bacillus"),
+        (50, "G1", 4, "Bacillus cereus group"),
+        (50, "S", 5, "Bacillus cereus"),
+        (20, "S1", 6, "Bacillus cereus Q1"),
+        (30, "S", 3, "Bacillota bacterium"),
+    ]
+    Path("reports").mkdir()
+    for name, kept, extra in (("001", clades, ""), ("b.2", clades[:7], "7\t3\t"), ("c", [], "")):
+        lines = (f" 1.00\t{n}\t0\t{extra}{code}\t1\t{'  ' * at}{x}\n" for n, code, at, x in kept)
+        Path("reports", f"{name}.report").write_text("".join(lines))
+    follow("Kraken 2 and Bracken")
+    expected = {
+        "d__Bacteria;p__Bacillota;g__Bacillus;s__Bacillus cereus": [50.0, 50, 0],
+        "d__Bacteria;p__Bacillota;s__Bacillota bacterium": [30.0, 0, 0],
+    }
+    assert_table(pd.DataFrame(expected, ["001", "b.2", "c"]))
+    assert "Bacillus" in Taxonomy(view("table").columns).at("genus").names
+
+
+def test_brackens_combined_table():
+    Path("bracken.tsv").write_text(
+        "name\ttaxonomy_id\ttaxonomy_lvl\ta_num\ta_frac\tb_num\tb_frac\n"
+        "A b\t7\tS\t30\t0.75\t0\t0.0\nC d\t8\tS\t10\t0.25\t5\t1.0\n"
+    )
+    follow("Bracken's combined table")
+    assert_table(pd.DataFrame({"A b": [30.0, 0], "C d": [10.0, 5]}, list("ab")))
+
+
 def test_humann():
     Path("humann.tsv").write_text(
         "# Pathway\ta_Abundance\tb_Abundance-RPKs\tc_Abundance\nUNMAPPED\t9\t9\t9\n"
@@ -115,7 +216,7 @@ def shared_file(counts, label="0.03"):
 
 
 def test_mothurs_table():
-    counts = COUNTS.rename(columns={"007": "Otu1"})
+    counts = COUNTS.rename({"b": "soil 1"}).rename(columns={"007": "Otu1"})
     Path("final.shared").write_text(shared_file(counts.iloc[:, :2], "0.05") + shared_file(counts))
     Path("final.cons.taxonomy").write_text(
         'OTU\tSize\tTaxonomy\nOtu1\t6\tBacteria(100);"Bacteroidetes"(99);\n'

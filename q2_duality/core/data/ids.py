@@ -11,7 +11,7 @@ from ..support.messages import listed
 def as_ids(ids: Iterable[object], noun: str) -> pd.Index:
     """Ids as unique strings."""
     names = ids.tolist() if isinstance(ids, np.ndarray | pd.Index) else ids  # much the quicker
-    index = pd.Index([str(name) for name in names], dtype=object)
+    index = pd.Index(np.fromiter(map(str, names), object), dtype=object)
     if not index.is_unique:
         repeated = listed(index[index.duplicated()].unique(), f"{noun} id")
         raise ValueError(f"Found {repeated} more than once. Make the ids unique.")
