@@ -43,7 +43,7 @@ def speed():
 def accuracy(study, metric, least, splits):
     """Over several random splits, each holding out a fifth."""
     table, tree = load_table(study), load_tree(study)
-    spread, missed, stated, shared = 0, 0, 0, 0
+    spread, missed, stated = 0, 0, 0
     for seed in range(splits):
         ids = np.random.default_rng(seed).permutation(table.ids())
         held = ids[: len(ids) // 5]
@@ -52,17 +52,11 @@ def accuracy(study, metric, least, splits):
         ridge, exact = model.project(new).loc[held], model.project(new, None, old, tree).loc[held]
         spread += exact.iloc[:, :3].var().to_numpy()
         missed += ((ridge.iloc[:, :3] - exact.iloc[:, :3]) ** 2).mean().to_numpy()
-        with tempfile.NamedTemporaryFile() as file:
-            qd.share(model, file.name)
-            from_map = qd.load(file.name).project(new).loc[held]
-        shared += ((from_map.iloc[:, :3] - exact.iloc[:, :3]) ** 2).mean().to_numpy()
         stated += ridge.filter(like="error_").iloc[0].to_numpy() ** 2
     r_squared, ratio = 1 - missed / spread, np.sqrt(stated / missed)
     case = f"{study}, {splits} splits: ridge"
     report(f"{case} R²", r_squared.round(3), least, (r_squared >= least).all())
     report(f"{case} stated / observed error", ratio.round(2), "25%", abs(ratio - 1).max() <= 0.25)
-    lost = (shared - missed) / spread
-    report(f"{case} R² lost by sharing", lost.round(4), "0.01", lost.max() <= 0.01)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def _from_1(content: Content) -> Content:
         "notes": old["notes"],
         # It did not learn how many reads in unseen features are usual, so any share passes.
         "by_table": table
-        and table | {"routes": list(table["routes"].items()), "unseen_limit": 1.0, "rare": None},
+        and table | {"routes": list(table["routes"].items()), "unseen_limit": 1.0},
         "distance_reference": distances and distances | {"formula": _formula_from_1(distances)},
     }
 
@@ -87,6 +87,8 @@ def _formula_from_1(distances: Content) -> Content | None:
 def _from_2(content: Content) -> Content:
     if preparation := content["preparation"]:
         preparation["sampling"]["reasons"] = []
+    if by_table := content["by_table"]:
+        by_table["map_basis"] = None
     return content | {"collapsed_from": None, "effects": None}
 
 

@@ -17,7 +17,7 @@ from ..core.placement.records import (
     Accuracy,
     DistanceReference,
     LinearRoute,
-    RareFeatures,
+    MapBasis,
     TableReference,
 )
 from ..core.preparation.preparation import Preparation
@@ -67,32 +67,41 @@ def _preparation(features: str) -> Fields:
     )
 
 
-def _route(features: str) -> Fields:
-    accuracy = Fields(Accuracy, errors=Array("axes"), gap_limit=_NUMBER)
-    return Fields(
-        LinearRoute,
-        coefficients=Array(features, "axes"),
-        intercept=Array("axes"),
-        held_out=ArrayOr(Array("samples", "axes"), accuracy),
-        power=_NUMBER,
-    )
-
+_ROUTE = Fields(
+    LinearRoute,
+    coefficients=Array("inputs", "axes"),
+    intercept=Array("axes"),
+    held_out=ArrayOr(
+        Array("samples", "axes"), Fields(Accuracy, errors=Array("axes"), gap_limit=_NUMBER)
+    ),
+    power=_NUMBER,
+)
 
 # Its inputs are the features of the loadings, or those that the loadings' taxa were made of.
 _TABLE_REFERENCE = Fields(
     TableReference,
-    routes=ByName(_route("inputs")),
+    routes=ByName(_ROUTE),
     checksums=Maybe(Array("samples", kinds="u")),
     seen=Array("inputs", kinds="b"),
     profile=Array("inputs", "axes and a constant"),
     off_map_limit=_NUMBER,
     unseen_limit=_NUMBER,
-    rare=Maybe(
+    map_basis=Maybe(
         Fields(
-            RareFeatures,
-            common=Array("inputs", kinds="b"),
+            MapBasis,
+            features=Array("listed features", below="inputs"),
+            power=_NUMBER,
+            mean_input=Array("listed features"),
+            centre=Array("kept axes"),
+            coefficients=Array("listed features", "kept axes"),
+            coefficient_noise=Array("kept axes"),
+            errors=Array("kept axes"),
+            profile=Array("listed features", "kept axes and a constant"),
+            profile_noise=Array("kept axes and a constant"),
+            sum_of_squares=_NUMBER,
+            off_map_limit=_NUMBER,
             unseen_limit=_NUMBER,
-            route=_route("common features"),
+            sources=_WHOLE,
         )
     ),
 )
@@ -176,7 +185,10 @@ def check_whole_model(record: Record, store: Store) -> None:
         "samples": k > 0 and list(record.samples.columns) == reported,
         "eigenvalues": eigenvalues.notna().all(),
         "loadings": record.loadings is None
-        or {*reported, *numbered("correlation", k), "contribution", "rank"} <= {*record.loadings},
+        or {*reported, "contribution", "rank"} <= {*record.loadings},
+        "correlations": record.loadings is None
+        or record.has_noise
+        or {*numbered("correlation", k)} <= {*record.loadings},
         "preparation": (record.preparation is None) == (record.loadings is None),
         "settings": None
         not in (getattr(settings, name) for name in _REQUIRED_SETTINGS[record.kind])

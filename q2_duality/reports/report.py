@@ -8,6 +8,7 @@ from ..core.data.table import TableLike
 from ..core.data.taxonomy import TaxonomyLike
 from ..core.model.ordination import Ordination
 from ..core.support.resources import use_threads
+from ..io.replacing import replacing_page
 
 
 def report(
@@ -30,7 +31,9 @@ def report(
     ----------
     model : Ordination
     folder : str or Path
-        Where to write index.html and the files that it needs. It is made if it does not exist.
+        Where to write index.html and the files that it needs, with the figure, the methods and the
+        tables as plain files. It is made if it does not exist. An earlier page there is replaced,
+        and no other file is.
     metadata : DataFrame, optional
         By sample id. Columns to colour the samples by, and to fit to the map.
     taxonomy : Series, optional
@@ -44,8 +47,8 @@ def report(
     color : str, optional
         The column that the page opens on. By default, the one that best fits the map.
     level : str or int, optional
-        The rank that the page opens on: its name, its number or 'feature'. By default genus, or
-        the features if there are no lineages or if `stability` is given.
+        The rank that the page opens on: its name, its number or 'feature'. By default the rank
+        that was tested or one that most reads have, or the features if `stability` is given.
 
     Returns
     -------
@@ -56,8 +59,8 @@ def report(
         raise TypeError(f"The model is a {type(model).__name__}, but must be an Ordination.")
     from .plot import write_plot
 
-    with use_threads(threads):
+    with use_threads(threads), replacing_page(folder) as draft:
         write_plot(
-            folder, model, metadata, taxonomy, table, placement, stability, color=color, level=level
+            draft, model, metadata, taxonomy, table, placement, stability, color=color, level=level
         )
     return Path(folder) / "index.html"

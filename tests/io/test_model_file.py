@@ -2,9 +2,15 @@
 
 import hashlib
 import inspect
+import io
+import itertools
 import json
 import pickle
+import re
 import shutil
+import tracemalloc
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -63,6 +69,11 @@ def as_format_2_has_it(content, arrays):
     }
 
 
+def checksum(manifest, arrays):
+    text = json.dumps(manifest["model"], sort_keys=True)
+    return hashlib.sha256(text.encode() + arrays).hexdigest()
+
+
 def holds(actual, expected):
     """Whether `actual` has all that `expected` has; later releases may add to a mapping."""
     if isinstance(expected, dict):
@@ -108,6 +119,8 @@ def test_an_earlier_model_places_samples_as_it_did(release):
         tree = STUDY.phylogeny if (name, given) == ("rarefied", "tables") else None
         placement = read_model(release / name).project(**inputs[given], phylogeny=tree)
         expected = expected.iloc[:, 2:].dropna(axis=1, how="all")
+        if name.startswith("shared"):  # whose points are not samples
+            expected = expected.drop(columns=["nearest_reference", "nearest_distance"])
         actual = placement.query("sample_role == 'new'")[expected.columns]
         pd.testing.assert_frame_equal(actual, expected, rtol=1e-7, atol=1e-10)
 
@@ -180,11 +193,51 @@ def test_a_model_whose_parts_do_not_fit_is_refused(tmp_path, change, message):
     write_model(read_model(FORMAT_1 / "rarefied"), tmp_path)
     manifest = json.loads((tmp_path / "model.json").read_text())
     change(manifest["model"])
-    whole = json.dumps(manifest["model"], sort_keys=True).encode()
-    manifest["sha256"] = hashlib.sha256(whole + (tmp_path / "arrays.npz").read_bytes()).hexdigest()
+    manifest["sha256"] = checksum(manifest, (tmp_path / "arrays.npz").read_bytes())
     (tmp_path / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(ValidationError, match=f"damaged.*({message})"):
         qiime2.Artifact.import_data("DualityModel", str(tmp_path))
+
+
+def test_any_flipped_bit_in_a_file_is_harmless_or_clearly_refused(tmp_path):
+    qd.save(model := read_model(FORMAT_2 / "pcoa"), tmp_path / "model")
+    whole = (tmp_path / "model").read_bytes()
+    for position, bit in itertools.product([*range(40), *range(-140, 0)], (1, 8, 64)):
+        mutated = bytearray(whole)
+        mutated[position] ^= bit
+        (tmp_path / "model").write_bytes(mutated)
+        try:
+            assert qd.load(tmp_path / "model").samples.equals(model.samples)
+        except ValueError as error:
+            assert re.search("[Cc]opy (or fit )?it again", str(error))
+
+
+@pytest.mark.parametrize("inner", [False, True])
+def test_a_padded_file_is_refused_without_being_unpacked(tmp_path, inner):
+    def zipped(parts):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in parts.items():
+                archive.writestr(name, content)
+        return packed.getvalue()
+
+    manifest, arrays = json.loads((FORMAT_2 / "pcoa/model.json").read_text()), bytes(20 * 10**6)
+    if inner:
+        arrays = zipped({"array_0.npy": arrays})
+    manifest["sha256"] = checksum(manifest, arrays)
+    parts = {"model.json": json.dumps(manifest), "arrays.npz": arrays}
+    (tmp_path / "model").write_bytes(zipped(parts))
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="larger than their file" if inner else "unpack to 20 MB"):
+        qd.load(tmp_path / "model")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**6
+
+
+def test_a_model_that_compresses_very_well_still_opens(tmp_path):
+    record = read_model(FORMAT_2 / "pcoa").record
+    qd.save(qd.Ordination(replace(record, notes=("a" * 2**24,))), tmp_path / "model")
+    assert len(qd.load(tmp_path / "model").notes[0]) == 2**24
 
 
 def test_a_newer_model_asks_for_an_update(tmp_path):

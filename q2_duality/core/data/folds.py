@@ -90,11 +90,6 @@ class Folds:
     def count(self) -> int:
         return len(np.unique(self.labels))
 
-    def anonymous(self, samples: int) -> "Folds":
-        """As many folds over this many stand-ins, without the subject's name."""
-        dealt = _Dealt(np.arange(samples) % self.count, self.units, self.near_duplicates)
-        return Folds(None, self.random_seed, Deferred.done(dealt))
-
     def remark_on_near_duplicates(self) -> None:
         if len(alike := self._dealt().alike):
             remark(

@@ -90,7 +90,7 @@ class Ordination:
     @property
     def features_are_points(self) -> bool:
         """Whether features lie among the samples, as in CA and DCA, rather than being arrows."""
-        return self.kind in ("ca", "dca")
+        return self.kind in ("ca", "dca") and not self.record.has_noise
 
     def biplot_features(self) -> pd.DataFrame | None:
         """Features on the samples' map: points, or arrows W/√Λ that keep inner products right."""

@@ -1,207 +1,245 @@
-"""A model cut down to what placing new samples needs, so that it can be handed over.
+"""A model cut down to what placing and drawing need, under noise, so that it can be handed over.
 
 Everything is built anew from what is named here, so a field added to the model stays private.
 """
 
-import hashlib
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from ..data.ids import samples_frame
-from ..placement.placement import accuracy
-from ..placement.records import (
-    FEWEST_CARRIERS,
-    Accuracy,
-    LinearRoute,
-    RareFeatures,
-    TableReference,
-)
+from ..data.folds import Folds
+from ..data.ids import numbered, samples_frame
+from ..placement.map_basis import FEWEST_CARRIERS, FEWEST_SUBJECTS
+from ..placement.map_regressions import LEAST_R_SQUARED
+from ..placement.records import Accuracy, LinearRoute, MapBasis, TableReference, outlier_limit
 from ..support.deferred import Deferred
-from ..support.messages import counted, warn
-from .record import Record, ranks
+from ..support.messages import counted, joined, warn
+from .record import Record, axes_frame, ranks
 from .settings import Settings
 from .statistics import Statistics
 
-# Each axis adds a number to what is known of a feature, and few samples leave little to hide in.
-_SAMPLES_PER_AXIS, _FEWEST_SAMPLES, _FEWEST_SUBJECTS = 10, 30, 10
-# Exact places would let the features' sums be solved for the samples that have them.
-_BLUR = 0.1
-_LOADINGS_KEPT = r"^(axis_\d+(_share)?|correlation_\d+|contribution|inertia|weight)$"
-_WITHHELD = "(withheld features)"
 _NOTE = (
-    "This is a shared map. Its points only stand in for the reference samples, its numbers are "
-    f"rounded, and it leaves out the features that fewer than {FEWEST_CARRIERS} samples have."
+    "This is a shared map. Its points are random stand-ins for the reference samples, it has only "
+    "the commonest features, and its numbers carry noise that hides each subject's influence."
 )
+_SETTINGS_KEPT = (
+    *("proportion_of", "correction", "fitted_dimensions", "rotated", "metric", "recognised_metric"),
+    *("metric_pseudocount", "landmarks", "standardize", "scaling", "detrending", "segments"),
+    *("degree", "rescale", "restarts", "metric_stated"),
+)
+_OTHERWISE = "Hand the model over only to someone who may see the table."
 
 
-def shared_map(record: Record, taxonomy: pd.Series | None = None) -> Record:
-    """`taxonomy` has a lineage for each of the model's features, if the map is to name them."""
-    if record.is_shared_map:
+class _Noise:
+    """For a study-wide figure: as much as another sample of as many subjects would change it."""
+
+    def __init__(self, rng: np.random.Generator, subjects: int) -> None:
+        self.rng, self.relative = rng, subjects**-0.5
+
+    def factors(self, count: int) -> np.ndarray:
+        return self.rng.lognormal(0, self.relative, count)
+
+    def around(self, value: float | None) -> float | None:
+        return value and float(value * self.factors(1)[0])
+
+    def above(self, limit: float, ceiling: float = np.inf) -> float:
+        """A limit for outliers, which must not shrink, nor reach what no sample can exceed."""
+        factor = np.exp(abs(self.rng.normal(0, self.relative)))
+        return float(factor * limit / (1 + (factor - 1) * limit / ceiling))
+
+
+def shared_map(record: Record, taxonomy: pd.Series | None, rng: np.random.Generator) -> Record:
+    """`taxonomy` has a lineage for each feature, if the map is to name them.
+
+    Whoever can repeat the draws of `rng` can take the noise off.
+    """
+    if record.has_noise:
         return record if taxonomy is None else replace(record, taxonomy=taxonomy)
-    known, rare = _require_shareable(record)
-    assert record.preparation and record.loadings is not None  # as it has a table reference
-    n, reported = record.samples.shape
-    if (k := min(reported, n // _SAMPLES_PER_AXIS)) < reported:
-        warn(
-            f"The shared map keeps only {k} of the {reported} axes, because more would reveal too "
-            f"much about a study of {n} samples."
-        )
-    fitted = record.samples.to_numpy()[:, :k]
-    stand_ins, kept = _stand_ins(fitted), np.flatnonzero(rare.common)
-    by_id = np.argsort(record.preparation.features[kept])
-    kept = kept[by_id]
+    basis, subjects = _require_shareable(record)
+    preparation = record.feature_preparation
+    assert preparation is not None  # as it has a basis
+    noise, (n, k) = _Noise(rng, subjects), (len(record.samples), len(basis.errors))
+    features, fitted = preparation.features[basis.features], record.samples.to_numpy()[:, :k]
+    if taxonomy is None and record.collapsed_from is not None:
+        taxonomy = record.collapsed_from.taxa
 
-    loadings = record.loadings.iloc[kept].filter(regex=_LOADINGS_KEPT)
-    later = [name for name in loadings if "_" in name and int(name.split("_")[1]) > k]
-    loadings = loadings.drop(columns=later).transform(_rounded)
-    route = _rounded_route(
-        rare.route, known.profile[kept, 0], by_id, (fitted, stand_ins), record.folds.labels
-    )
-    profile = _rounded(known.profile[kept, : 1 + k])
-    angle_limit = known.off_map_limit + 1  # the rounding turns the profile by up to a degree
-    if record.preparation.transform.rule.fills_zeros and not rare.common.all():
-        # Centring a row over fewer features changes it. A feature that is always absent shows by
-        # how much, and coefficients that sum to zero undo that. The angle cannot be restored.
-        loadings.loc[_WITHHELD], profile, angle_limit = 0.0, np.pad(profile, ((0, 1), (0, 0))), 180
-        route = _summing_to_zero(route)
-    features = pd.Index(list(loadings.index), dtype=object)
-
-    settings, statistics = record.settings, record.statistics
+    stand_ins = _stand_ins(fitted, record.folds.labels, rng)
+    axes, profile = _axes(record, noise, k), basis.noisy_profile(rng)
+    centre = basis.centre + fitted.std(axis=0) * noise.relative * rng.standard_normal(k)
+    slopes = profile[:, 1:]
+    explained = slopes**2 @ stand_ins.var(axis=0)
+    total = max(basis.sum_of_squares * noise.factors(1)[0], explained.sum())
+    min_depth = round(preparation.sampling.min_depth * noise.factors(1)[0])  # follows the median
     return Record(
         kind=record.kind,
         samples=samples_frame(
-            stand_ins[np.lexsort(stand_ins.T)],
-            pd.Index([f"(reference {i + 1})" for i in range(n)], dtype=object),
+            stand_ins, pd.Index([f"(stand-in {i + 1})" for i in range(n)], dtype=object)
         ),
-        axes=record.axes[:k].transform(_rounded, digits=3),
-        loadings=loadings.assign(rank=ranks(loadings["contribution"].to_numpy(), features)),
+        axes=axes,
+        loadings=_loadings(
+            slopes * np.sqrt(axes["eigenvalue"].to_numpy()), explained / total, features
+        ),
         taxonomy=None if taxonomy is None else taxonomy.reindex(features).fillna(""),
-        folds=record.folds.anonymous(n),
+        folds=Folds.known(
+            labels=np.arange(n) % record.folds.count,
+            subject=None,
+            random_seed=record.folds.random_seed,
+            units=subjects,
+            near_duplicates=0,
+        ),
         preparation=replace(
-            record.preparation,
-            sampling=replace(record.preparation.sampling, dropped=(), reasons=()),
+            preparation,
+            sampling=replace(preparation.sampling, dropped=(), reasons=(), min_depth=min_depth),
             features=features,
         ),
-        settings=Settings(**{name: getattr(settings, name) for name in _SETTINGS_KEPT}),
-        statistics=Statistics(
-            axes_beyond_chance=statistics.axes_beyond_chance
-            and min(statistics.axes_beyond_chance, k),
-            constrained_axes=statistics.constrained_axes and min(statistics.constrained_axes, k),
-            depth_correlation=_leading(statistics.depth_correlation, k),
-            small_totals=statistics.small_totals,
-            near_empty_shares=_leading(statistics.near_empty_shares, k),
-            landmark_error=statistics.landmark_error and round(statistics.landmark_error, 3),
-            share_error=statistics.share_error and round(statistics.share_error, 4),
-            stress=statistics.stress and round(statistics.stress, 3),
+        settings=Settings(
+            method="unconstrained-decomposition",
+            transform_reason="It is that of the model that the map was made from.",
+            **{name: getattr(record.settings, name) for name in _SETTINGS_KEPT},
         ),
+        statistics=_statistics(record.statistics, noise, k),
         by_table=Deferred.done(
             TableReference(
-                routes={next(iter(known.routes)): route},
+                routes={"ridge": _route(basis, centre, stand_ins, noise)},
                 checksums=None,
                 seen=np.ones(len(features), dtype=bool),
                 profile=profile,
-                off_map_limit=round(angle_limit, 1),
-                unseen_limit=float(np.ceil(100 * rare.unseen_limit) / 100),
-                rare=None,
+                off_map_limit=noise.above(basis.off_map_limit, 90),
+                unseen_limit=noise.above(basis.unseen_limit, 1),
+                map_basis=None,
             )
         ),
         notes=(_NOTE,),
     )
 
 
-_SETTINGS_KEPT = (
-    *("proportion_of", "correction", "method", "fitted_dimensions", "transform_reason", "rotated"),
-    *("metric", "recognised_metric", "metric_pseudocount", "landmarks", "standardize", "scaling"),
-    *("detrending", "segments", "degree", "rescale", "restarts"),
-)
-
-
-def _require_shareable(record: Record) -> tuple[TableReference, RareFeatures]:
+def _require_shareable(record: Record) -> tuple[MapBasis, int]:
+    """The basis and the number of subjects, if the map would be both safe and useful."""
+    if record.is_shared_map:
+        raise ValueError(
+            "This map was shared by release 0.2.0, and can reveal who was in its study. Do not "
+            "pass it on: ask its maker to fit the model again and share that."
+        )
     if (known := record.table_reference) is None:
         raise ValueError(
             "A shared map places samples from their table, which this model cannot do. Share a "
             "model that was fitted with a table, and without covariates."
         )
-    if known.rare is None or (units := record.folds.units) is None:
+    (n, reported), subjects = record.samples.shape, record.folds.units
+    if subjects is not None and subjects < FEWEST_SUBJECTS:
+        size = counted(n, "sample") + f" from {counted(subjects, 'subject')}" * (subjects < n)
         raise ValueError(
-            "This model was saved by release 0.1.0, which did not record how many samples have "
-            "each feature. Fit it again to share it."
+            f"With {size}, the study is too small for a shared map to hide anyone: it needs "
+            f"{FEWEST_SUBJECTS} subjects. {_OTHERWISE}"
         )
-    n = len(record.samples)
-    if n < _FEWEST_SAMPLES or units < _FEWEST_SUBJECTS:
-        size = counted(n, "sample") + (
-            f" from {counted(units, 'subject')}" if units < min(n, _FEWEST_SUBJECTS) else ""
-        )
+    if subjects is None or (basis := known.map_basis) is None:
         raise ValueError(
-            f"With {size}, the study is too small for a shared map to protect anyone: it needs "
-            f"{_FEWEST_SAMPLES} samples from {_FEWEST_SUBJECTS} subjects. Hand the model over only "
-            "to someone who may see the table."
+            "The model lacks what a shared map is made from. If it was saved by a release before "
+            "0.3.0, fit it again. Otherwise too few of its features are common: collapse the "
+            "table to a higher rank first."
         )
-    if known.rare.common.sum() < 2:
+    if record.folds.subject is None and basis.sources < FEWEST_SUBJECTS:
         raise ValueError(
-            f"Fewer than two features are in {FEWEST_CARRIERS} samples or more, so a shared map "
-            "could place nothing. Collapse the table to a higher rank, and fit it again."
+            f"The {n:,} samples look as if they came from about {counted(basis.sources, 'subject')}"
+            f", and a shared map needs {FEWEST_SUBJECTS} to hide anyone. Fit the model again with "
+            "`subject` naming whose each sample is, even if each is from someone else."
         )
-    return known, known.rare
+    k = len(basis.errors)
+    r_squared = 1 - basis.errors**2 / record.samples.to_numpy()[:, :k].var(axis=0)
+    if r_squared.min() < LEAST_R_SQUARED:
+        raise ValueError(
+            f"With {counted(subjects, 'subject')}, the study is too small for a map of these axes "
+            "that is both safe and useful: under the noise that hides them, it would place "
+            f"samples with an R² of {joined([f'{x:.2f}' for x in r_squared.clip(min=0)])}, and "
+            f"needs {LEAST_R_SQUARED}. Metrics that weigh abundance need fewer subjects. "
+            + _OTHERWISE
+        )
+    if k < reported:
+        warn(
+            f"The shared map keeps {k} of the {reported} axes. With more, the noise that hides "
+            "each subject would leave too little to place samples by."
+        )
+    if record.folds.subject is None:
+        warn(
+            f"As `subject` was not set, the shared map hides each of the {n:,} samples as if it "
+            "were from someone else. If anyone gave several, it does not hide them: fit the model "
+            "again with `subject` before you hand it over."
+        )
+    return basis, subjects
 
 
-def _rounded_route(
-    route: LinearRoute,
-    mean_row: np.ndarray,
-    order: np.ndarray,
-    places: tuple[np.ndarray, np.ndarray],
-    folds: np.ndarray,
+def _route(
+    basis: MapBasis, centre: np.ndarray, stand_ins: np.ndarray, noise: _Noise
 ) -> LinearRoute:
-    """With its features in that `order`; `places` are the samples' and their stand-ins'."""
-    k, spread = places[0].shape[1], places[0].std(axis=0)
-    exact = route.coefficients[order, :k]
-    coefficients, intercept = _rounded(exact), route.intercept[:k]
-    if route.power == 1:  # rounding shifts every sample alike where the mean row is large
-        intercept = intercept + mean_row @ (exact - coefficients)
-    before, after = (accuracy(each, np.asarray(route.held_out)[:, :k], folds) for each in places)
-    errors = np.hypot(before.errors, spread / 100)  # which is about what two digits add
-    gap_limit = max(before.gap_limit, after.gap_limit) + np.linalg.norm(spread / 100)
+    rng = noise.rng
+    C = basis.coefficients + basis.coefficient_noise * rng.standard_normal(basis.coefficients.shape)
+    errors = basis.errors * noise.factors(len(centre))
+    half = len(stand_ins) // 2  # which stand in for held-out samples, as their order is random
+    landed = stand_ins[half:] + errors * rng.standard_normal(stand_ins[half:].shape)
+    gaps = KDTree(stand_ins[:half]).query(landed)[0]
     return LinearRoute(
-        coefficients=coefficients,
-        intercept=_to_a_hundredth_of(spread, intercept),
-        held_out=Accuracy(errors=_rounded(errors), gap_limit=float(_rounded(gap_limit))),
-        power=route.power,
+        coefficients=C,
+        intercept=centre - basis.mean_input @ C,
+        held_out=Accuracy(errors=errors, gap_limit=outlier_limit(gaps)),
+        power=basis.power,
     )
 
 
-def _summing_to_zero(route: LinearRoute) -> LinearRoute:
-    C = route.coefficients
-    return replace(route, coefficients=np.vstack([C, -C.sum(axis=0)]))
+def _stand_ins(fitted: np.ndarray, folds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Points from around random samples' neighbours in five folds, and so of five subjects."""
+    drawn = fitted[rng.integers(len(fitted), size=len(fitted))]
+    parts = [fitted[folds == fold] for fold in np.unique(folds)]
+    near = np.stack([part[KDTree(part).query(drawn)[1]] for part in parts], axis=1)
+    nearest = np.argsort(((near - drawn[:, None]) ** 2).sum(axis=2))[:, :FEWEST_CARRIERS]
+    near = np.take_along_axis(near, nearest[:, :, None], axis=1)
+    scatter = np.hypot(near.std(axis=1), fitted.std(axis=0) / 10)
+    return near.mean(axis=1) + scatter * rng.standard_normal(drawn.shape)
 
 
-def _stand_ins(fitted: np.ndarray) -> np.ndarray:
-    """For each sample, a point drawn from around it and its nearest neighbours.
-
-    The noise is seeded by the exact places, which the map does not hold.
-    """
-    order, spread = np.lexsort(fitted.T), fitted.std(axis=0)
-    exact = fitted[order]
-    around = exact[KDTree(exact).query(exact, FEWEST_CARRIERS)[1]]
-    secret = int.from_bytes(hashlib.sha256(exact.tobytes()).digest(), "little")
-    noise = np.random.default_rng(secret).standard_normal(exact.shape)
-    drawn = around.mean(axis=1) + np.hypot(around.std(axis=1), _BLUR * spread) * noise
-    return _to_a_hundredth_of(spread, drawn)[np.argsort(order)]
-
-
-def _to_a_hundredth_of(spread: np.ndarray, values: np.ndarray) -> np.ndarray:
-    step = 10.0 ** (np.rint(np.log10(spread)) - 2)
-    return np.rint(values / step) * step
-
-
-def _leading(values: tuple[float, ...] | None, count: int) -> tuple[float, ...] | None:
-    return values and tuple(round(value, 2) for value in values[:count])
+def _axes(record: Record, noise: _Noise, k: int) -> pd.DataFrame:
+    """The axes keep their order, and so their names."""
+    own = record.axes[:k]
+    eigenvalues = own["eigenvalue"].to_numpy()
+    noisy = np.empty(k)
+    noisy[np.argsort(eigenvalues)] = np.sort(eigenvalues * noise.factors(k))
+    proportions = unexplained = None
+    if "proportion_explained" in own:
+        proportions = own["proportion_explained"].to_numpy()
+        rest = (1 - proportions.sum()) * noise.factors(1)[0]
+        proportions = proportions * noisy / eigenvalues
+        proportions /= proportions.sum() + rest
+    if "r_squared_cv" in own:
+        unexplained = (1 - own["r_squared_cv"].to_numpy()) * noise.factors(k)
+    return axes_frame(
+        eigenvalue=noisy,
+        proportion_explained=proportions,
+        r_squared_cv=None if unexplained is None else 1 - unexplained,
+    )
 
 
-def _rounded(values: np.ndarray, digits: int = 2) -> np.ndarray:
-    """To that many significant digits."""
-    sizes = np.abs(values) + (values == 0)
-    step = 10.0 ** (np.floor(np.log10(sizes)) - digits + 1)
-    return np.rint(values / step) * step
+def _loadings(arrows: np.ndarray, contribution: np.ndarray, features: pd.Index) -> pd.DataFrame:
+    k = arrows.shape[1]
+    columns = {
+        **dict(zip(numbered("axis", k), arrows.T)),
+        "contribution": contribution,
+        "rank": ranks(contribution, features),
+        **dict(zip(numbered("arrow", k), arrows.T)),
+    }
+    return pd.DataFrame(columns, features.rename("feature-id"))
+
+
+def _statistics(own: Statistics, noise: _Noise, k: int) -> Statistics:
+    def at_most(count: int | None, kept: int) -> int | None:
+        return count and min(count, kept)
+
+    constrained, doubted = at_most(own.constrained_axes, k), own.constrained_by_chance
+    return Statistics(
+        axes_beyond_chance=at_most(own.axes_beyond_chance, k),
+        constrained_axes=constrained,
+        constrained_by_chance=doubted and tuple(axis for axis in doubted if axis <= k),
+        residual_beyond_chance=at_most(own.residual_beyond_chance, k - (constrained or 0)),
+        landmark_error=noise.around(own.landmark_error),
+        stress=noise.around(own.stress),
+    )

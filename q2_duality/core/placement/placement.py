@@ -1,5 +1,7 @@
 """The table that `project` gives: where each sample lies, and whether to trust that."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
@@ -8,8 +10,10 @@ from ..data.folds import splits
 from ..data.ids import numbered, samples_frame
 from ..data.table import Table
 from ..support.messages import counted, listed, warn
+from .limits import fraction_in
 from .records import Accuracy, Placed, Reference, outlier_limit
-from .table_route import share_in
+
+_AND = "; "
 
 
 def accuracy(fitted: np.ndarray, held_out: np.ndarray | Accuracy, folds: np.ndarray) -> Accuracy:
@@ -39,13 +43,18 @@ def placement(
         "unlike the reference samples": placed.off_map > placed.off_map_limit,
         "far from the reference samples on the map": gaps > held_out.gap_limit,
     }
-    reasons = pd.Series(np.select(list(flags.values()), list(flags), ""), placed.ids, dtype=object)
+    reasons = pd.Series(
+        [_AND.join(compress(flags, raised)) for raised in zip(*flags.values())], placed.ids, object
+    )
+    nearest_ids = by_id.index[nearest].to_numpy()
+    if reference.is_shared_map:  # its points are not samples
+        nearest_ids, gaps = np.full(len(gaps), np.nan, object), np.full(len(gaps), np.nan)
     rows = samples_frame(placed.coordinates, placed.ids).assign(
         sample_role="new",
         route=placed.route,
         **dict(zip(numbered("error", fitted.shape[1]), held_out.errors)),
         unseen_share=unseen,
-        nearest_reference=by_id.index[nearest],
+        nearest_reference=nearest_ids,
         nearest_distance=gaps,
         off_map_distance=placed.off_map,
         outlier=np.where(reasons == "", "no", "yes").astype(object),
@@ -68,13 +77,14 @@ def _unseen(
     if new is None or known is None or preparation is None or not len(ids):
         return np.full(len(ids), np.nan), np.zeros(len(ids), dtype=bool)
     new = new.select(ids, "distance matrix")
-    shares = share_in(new, ~new.features.isin(preparation.features[known.seen]))
+    shares = fraction_in(new, ~new.features.isin(preparation.features[known.seen]))
     if (beyond := shares > known.unseen_limit).any():
         warn(
             f"With up to {shares.max():.0%} of their reads in features that the model has not "
             f"seen, where reference samples reach {known.unseen_limit:.0%}, "
-            f"{listed(ids[beyond], 'new sample')} cannot be placed reliably. Check that they were "
-            "processed as the reference was, so that they get the same feature ids."
+            f"{listed(ids[beyond], 'new sample')} cannot be placed reliably. They may be "
+            "another kind of sample, as from another body site. If they should be like the "
+            "reference, their feature ids may come from another pipeline."
         )
     return shares, beyond
 
@@ -90,7 +100,10 @@ def placement_summary(table: pd.DataFrame) -> str:
         lines.append(
             f"Median share of reads in unseen features: {new['unseen_share'].median():.1%}."
         )
-    for (role, reason), rows in table.groupby(["sample_role", "reason"]):
+    reasons = table["reason"].dropna().astype(str).str.split(_AND)
+    for (role, reason), rows in (
+        table.assign(reason=reasons).explode("reason").groupby(["sample_role", "reason"])
+    ):
         verb = "Flagged" if role == "new" else "Dropped"
         lines.append(f"{verb}, {reason}: {listed(rows.index, 'sample')}.")
     return "\n".join(lines)

@@ -93,7 +93,7 @@ def _table_inputs(reference: Reference, given: set[str]) -> set[str]:
 
 
 def _exact_inputs(reference: Reference, given: set[str]) -> set[str]:
-    if reference.by_table is not None and reference.by_table.checksums is None:
+    if reference.is_shared_map:
         raise ValueError(
             "A shared map holds no reference samples to measure distances to, so it has no exact "
             "route. Give only the `table` of the new samples."

@@ -7,16 +7,16 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from ..axes.gower import GowerFormula
+from ..linalg.elementwise import ratio
 from ..preparation.preparation import Preparation
 from ..preparation.transforms import Transform
 
 # The share of held-out reference samples within each of the two limits, on the map and off it,
 # so that 99% are within both. A new sample beyond either is an outlier.
 _COVERAGE = 0.995
-# A shared map says nothing of a feature that fewer samples have.
-FEWEST_CARRIERS = 5
 
 
 def outlier_limit(held_out: np.ndarray, ceiling: float = np.inf) -> float:
@@ -67,19 +67,42 @@ class LinearRoute(_ReadOnly):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class RareFeatures(_ReadOnly):
-    """How to do without the features in fewer than FEWEST_CARRIERS samples, for a shared map.
+class MapBasis(_ReadOnly):
+    """A shared map of d features and m axes before its noise, and so as private as the table.
 
     Attributes
     ----------
-    common : (p,) array, whether each feature is not one of them
-    unseen_limit : what `TableReference.unseen_limit` is without them
-    route : the default route, over the common features' stored entries alone
+    features : (d,) positions
+    coefficients : (d, m) array, which takes `X ** power - mean_input` to a place less `centre`
+    errors : (m,) of those places, held out and with the noise
+    profile : (d, 1 + m) array: as in `TableReference`
+    coefficient_noise, profile_noise : the standard deviation that each column of those needs
+    sum_of_squares : of the centred table over these features, for each sample
+    off_map_limit, unseen_limit : as in `TableReference`
+    sources : a guess at the number of subjects, or at a lower bound of it, from the table alone
     """
 
-    common: np.ndarray
+    features: np.ndarray
+    power: float
+    mean_input: np.ndarray
+    centre: np.ndarray
+    coefficients: np.ndarray
+    coefficient_noise: np.ndarray
+    errors: np.ndarray
+    profile: np.ndarray
+    profile_noise: np.ndarray
+    sum_of_squares: float
+    off_map_limit: float
     unseen_limit: float
-    route: LinearRoute
+    sources: int
+
+    def noisy_profile(self, rng: np.random.Generator) -> np.ndarray:
+        """Slopes that noise alone could give are set to 0, so that one map in twenty at most has
+        an arrow that is only noise."""
+        noisy = self.profile + self.profile_noise * rng.standard_normal(self.profile.shape)
+        squares = (ratio(noisy, self.profile_noise)[:, 1:] ** 2).sum(axis=1)
+        noisy[squares <= chdtri(len(self.errors), 0.05 / len(noisy)), 1:] = 0
+        return noisy
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,7 +118,7 @@ class TableReference(_ReadOnly):
         The transformed row expected at a point y of the map is `profile @ [1, y]`.
     off_map_limit : the angle to that row that held-out reference samples stay within
     unseen_limit : the share of reads in unseen features that they stay within
-    rare : None where it is not known, or was left out already
+    map_basis : None in a shared map, an earlier format, or a study too small to be shared
     """
 
     routes: dict[str, LinearRoute]
@@ -104,7 +127,7 @@ class TableReference(_ReadOnly):
     profile: np.ndarray
     off_map_limit: float
     unseen_limit: float
-    rare: RareFeatures | None
+    map_basis: MapBasis | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -154,6 +177,10 @@ class Reference:
     metric_transform: Transform | None
     stress: float | None
     missing_above: float | None
+
+    @property
+    def is_shared_map(self) -> bool:
+        return self.by_table is not None and self.by_table.checksums is None
 
     @property
     def has_formula(self) -> bool:

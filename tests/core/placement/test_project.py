@@ -267,6 +267,7 @@ def test_shallow_new_samples_are_dropped_and_named():
     assert placement["reason"]["N02"] == "fewer than 500 reads (`sampling_depth`)"
 
 
+@pytest.mark.filterwarnings("ignore:The table is disconnected")
 def test_blanks_in_the_reference_do_not_hide_a_foreign_sample():
     blanks = pd.DataFrame(20 * np.eye(2), ["blank 1", "blank 2"], ["own 1", "own 2"])
     old = pd.concat([OLD, blanks]).fillna(0)
@@ -371,9 +372,28 @@ def test_reads_in_unseen_features_are_flagged_on_every_route(route):
     }.get(route, {"route": route})
     with pytest.warns(qd.DualityWarning, match=r"2 new samples \('N05', 'N06'\)"):
         placement = FITS["pca" if route == "formula" else "aitchison"]().project(new, **inputs)
-    assert list(placement.query("reason == 'many reads in unseen features'").index) == [
-        "N05",
-        "N06",
-    ]
+    unseen = placement["reason"].str.contains("many reads in unseen features", na=False)
+    assert list(placement.index[unseen]) == ["N05", "N06"]
     assert set(placement["outlier"][-2:]) == {"yes"}
     assert "Flagged, many reads in unseen features: 2 samples" in placement_summary(placement)
+
+
+def test_a_foreign_sample_is_given_every_reason_and_not_blamed_on_its_processing():
+    foreign = pd.DataFrame({OLD.sum().idxmin(): 1000, "novel": 3000}, ["mouth"])
+    with pytest.warns(qd.DualityWarning, match="another kind of sample, as from another body site"):
+        placement = FITS["decompose"]().project(foreign)
+    reasons = placement.loc["mouth", "reason"].split("; ")
+    assert reasons[:2] == ["many reads in unseen features", "unlike the reference samples"]
+    assert placement_summary(placement).count("('mouth')") == len(reasons)
+
+
+def test_a_model_tested_by_taxon_places_samples_as_one_tested_by_feature(tmp_path):
+    study = simulate_study(12)
+    inputs = study.table, study.distance_matrix, study.metadata, "diet"
+    by_feature = qd.constrain(*inputs, permutations=9)
+    qd.save(qd.constrain(*inputs, permutations=9, taxonomy=study.taxonomy), tmp_path / "model")
+    by_genus, new = qd.load(tmp_path / "model"), pd.concat([study.frame, NEW])
+    assert len(by_genus.loadings) == 8
+    for route in ("ridge", "loadings"):
+        expected = by_feature.project(new, route=route)
+        pd.testing.assert_frame_equal(by_genus.project(new, route=route), expected)
