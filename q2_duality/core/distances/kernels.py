@@ -26,7 +26,7 @@ Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR: indptr, columns, values
 # a·b; max(a - b, 0); the same where b can only be a or 0; and |a² - b²| / √(a² + b²).
 PRODUCT, EXCESS, UNSHARED, TEMPERED = range(4)
 
-# A squared distance under this share of the squared norms has lost digits to cancellation.
+# A squared distance under this fraction of the squared norms has lost digits to cancellation.
 _CANCELLED = 1e-4
 # Rows that are finished together, so that they can be added down the columns of the total.
 _RUN = 64
@@ -296,15 +296,15 @@ def finish_euclidean(
 
     Each row of `sums` holds a sample's sum and its sum of squares.
     """
-    share = 1 / centre_over if centre_over else 0.0
+    per_column = 1 / centre_over if centre_over else 0.0
     for row in range(len(out)):
         for lane in range(len(lane_sums)):
             norms, gap = sums[row, 1] + lane_sums[lane, 1], sums[row, 0] - lane_sums[lane, 0]
-            square = norms - 2 * out[row, lane] - share * gap * gap
+            square = norms - 2 * out[row, lane] - per_column * gap * gap
             if square < _CANCELLED * norms:
                 gap, square, _ = _differences(samples, row, lanes, lane, 0.0)
                 if centre_over:
-                    mean = share * gap
+                    mean = per_column * gap
                     _, square, held = _differences(samples, row, lanes, lane, mean)
                     square += (centre_over - held) * mean * mean
             out[row, lane] = math.sqrt(square)

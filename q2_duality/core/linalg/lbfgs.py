@@ -20,14 +20,14 @@ class Memory:
         self, gradient: np.ndarray, precondition: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
         """The two-loop recursion. `precondition` divides by an estimate of the curvature."""
-        direction, shares = -gradient, []
+        direction, weights = -gradient, []
         for step, change, bend in reversed(self._steps):
-            shares.append(np.vdot(step, direction) / bend)
-            direction -= shares[-1] * change
+            weights.append(np.vdot(step, direction) / bend)
+            direction -= weights[-1] * change
         direction = precondition(direction)
         if self._steps:
             _, change, bend = self._steps[-1]
             direction *= bend / np.vdot(change, precondition(change))
-        for (step, change, bend), share in zip(self._steps, reversed(shares)):
-            direction += (share - np.vdot(change, direction) / bend) * step
+        for (step, change, bend), weight in zip(self._steps, reversed(weights)):
+            direction += (weight - np.vdot(change, direction) / bend) * step
         return direction

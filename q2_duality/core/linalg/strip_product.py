@@ -13,7 +13,7 @@ from ..support.resources import parallel_map
 _RUN = 512
 
 
-def product(shares: list[list[tuple[int, np.ndarray]]], V: np.ndarray) -> np.ndarray:
+def product(dealt: list[list[tuple[int, np.ndarray]]], V: np.ndarray) -> np.ndarray:
     """`Triangle.times`, from the strips of each thread."""
     padded = np.zeros((len(V) + ROWS_AT_ONCE, V.shape[1]), V.dtype)
     padded[: len(V)] = V
@@ -24,7 +24,7 @@ def product(shares: list[list[tuple[int, np.ndarray]]], V: np.ndarray) -> np.nda
             _add_strip(strip, start, padded, nothing, total)
         return total
 
-    return np.sum(parallel_map(multiply, shares), axis=0, dtype=np.float64)[: len(V)]
+    return np.sum(parallel_map(multiply, dealt), axis=0, dtype=np.float64)[: len(V)]
 
 
 @compiled

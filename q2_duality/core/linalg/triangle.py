@@ -58,7 +58,7 @@ class Triangle:
         """Call `function(start, strip)` for every strip, on threads."""
         return parallel_map(lambda item: function(*item), self.strips)
 
-    def _shares(self) -> list[list[tuple[int, np.ndarray]]]:
+    def _dealt(self) -> list[list[tuple[int, np.ndarray]]]:
         """The strips, dealt out to the threads."""
         parts = thread_count() if self.size > 1000 else 1
         return [self.strips[part::parts] for part in range(parts)]
@@ -78,7 +78,7 @@ class Triangle:
                 combine(earlier, down[..., :start], out=earlier)
             return result
 
-        return combine.reduce(parallel_map(reduce, self._shares()))
+        return combine.reduce(parallel_map(reduce, self._dealt()))
 
     def row_sums(self, *steps: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Row sums of what each of `steps`, in turn, makes of the strips; one row to a step."""
@@ -127,7 +127,7 @@ class Triangle:
         if through is None and V[0].nbytes == REGISTER_BYTES and self.size > STRIP_ROWS:
             from .strip_product import product
 
-            return product(self._shares(), V)
+            return product(self._dealt(), V)
 
         def multiply(start: int, strip: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             entries = strip if through is None else through(strip)

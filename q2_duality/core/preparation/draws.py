@@ -77,7 +77,7 @@ def rarefy(
 ) -> None:
     """Fill `drawn` with `depth` reads of each row of `counts`, visiting entries in `order`.
 
-    Each feature's share is hypergeometric, given what the features before it have taken.
+    Each feature's count is hypergeometric, given what the features before it have taken.
     """
     for row in range(len(keys)):
         stream = _mix(keys[row] + np.uint64(iteration) * _STEP)

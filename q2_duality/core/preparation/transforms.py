@@ -44,7 +44,7 @@ class Rule:
     ridge_power: float = 1.0
 
 
-def _shares(table: Table, _: float | None = None) -> np.ndarray:
+def _proportions(table: Table, _: float | None = None) -> np.ndarray:
     totals = per_entry(table.values, table.totals)
     return np.divide(table.values.data, totals, out=totals)
 
@@ -67,7 +67,7 @@ TRANSFORMS = {
     "relative-abundance": Rule(
         "relative abundances",
         "is led by the commonest features",
-        _shares,
+        _proportions,
         shares=True,
         # Bray-Curtis and weighted UniFrac saturate as an abundance grows. On real studies this
         # power follows them better than the proportions do, and better than their roots.
@@ -76,7 +76,7 @@ TRANSFORMS = {
     "hellinger": Rule(
         "square roots of relative abundances (Hellinger)",
         "suits most community data",
-        lambda table, _: np.sqrt(_shares(table)),
+        lambda table, _: np.sqrt(_proportions(table)),
     ),
     "presence-absence": Rule(
         "presence and absence",
