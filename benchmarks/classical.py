@@ -1,6 +1,7 @@
 """PCA, CA, DCA and NMDS against vegan, scikit-bio and scikit-learn.
 
 The code was tuned on hmp-v35. The tables and UniFrac distances of ecam were not used for that.
+`classical.py large_pca` runs only that part.
 """
 
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import compare, measured, report, timed
+from large_studies import resampled
 from support import load_table, load_tree
 
 import q2_duality as duality
@@ -54,7 +56,7 @@ def vegan(call, patience=None, value="0", prepare="", **matrices):
 def skbio_ca(counts):
     with tempfile.TemporaryDirectory() as folder:
         np.save(f"{folder}/x.npy", counts)
-        script = f"""import time, numpy, pandas, skbio
+        script = f"""import time, numpy, pandas, skbio.stats.ordination
 x = pandas.DataFrame(numpy.load('{folder}/x.npy')); print(flush=True); start = time.perf_counter()
 skbio.stats.ordination.ca(x); print(time.perf_counter() - start)"""
         return peer([sys.executable, "-c", script], PATIENCE)
@@ -102,6 +104,17 @@ def table_methods(study, targets):
 
     ours, _ = timed(lambda: duality.dca(table))
     compare(f"DCA, {study}", ours, vegan("decorana(x)", x=counts)[0], "vegan::decorana", two)
+
+
+def large_pca():
+    for study, features in (("hmp-v35", None), ("hmp-v35", 20_000), ("global-gut", None)):
+        table, _ = resampled(study, 100_000, features)
+        case = f"PCA, 100,000 x {table.shape[0]:,} from {study}"
+        ours, _ = timed(lambda table=table: duality.pca(table, "relative-abundance"), 5, 15)
+        solve, _ = timed(lambda table=table: our_solve(table), 5)
+        theirs, _ = timed(lambda table=table: arpack_pca(table), 5, 15)
+        compare(case, ours, theirs, "scikit-learn ARPACK", 1)
+        compare(f"{case}, copying and solving alone", solve, theirs, "scikit-learn ARPACK")
 
 
 def distances_of(study, metric):
@@ -156,6 +169,7 @@ d = skbio.DistanceMatrix(numpy.load('{folder}/d.npy'), validate=False)"""
 def main():
     table_methods("hmp-v35", targets=True)
     table_methods("ecam", targets=False)
+    large_pca()
     duality.nmds(distances_of("throat", "braycurtis"))  # so that no timing includes compiling
     for metric in ("weighted_normalized_unifrac", "unweighted_unifrac"):
         distances = distances_of("hmp-v35", metric)
@@ -169,4 +183,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    large_pca() if sys.argv[1:] == ["large_pca"] else main()

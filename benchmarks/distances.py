@@ -1,9 +1,11 @@
 """Distances and rarefaction against the `unifrac` package and scikit-learn, on the same threads.
 
 Both sides start from a BIOM file and a Newick file, and end with a square matrix in memory.
+Name metrics, as in `distances.py generalized_unifrac`, to time only one pass of those.
 """
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -57,7 +59,7 @@ def one_pass(name, table, tree, targets):
             label = "scikit-learn" + (f" (scaled from {PEER_ROWS:,} rows)" if scale > 1 else "")
             compare(f"{name}, {metric}", seconds, peer * scale, label, target)
         errors.append(np.abs(distances[: len(expected)] - expected).max() / expected.max())
-    return max(errors)
+    return max(errors, default=0)
 
 
 def rarefactions(name, depth, folder, target=None):
@@ -86,25 +88,33 @@ def dense_table(folder):
     return save_biom(biom.Table(counts, features, [f"s{i}" for i in range(1000)]), folder / "dense")
 
 
-def main():
+def main(chosen):
     targets = {"weighted_unifrac": 10, "unweighted_unifrac": 5, "braycurtis": 20, "jaccard": 20}
     no_slower = dict.fromkeys(targets, 1)
+    targets["generalized_unifrac"] = no_slower["generalized_unifrac"] = 4
+    if chosen:
+        targets, no_slower = ({m: aims[m] for m in chosen} for aims in (targets, no_slower))
+    # `unifrac` needs minutes for the generalized distances of all hmp-v35.
+    slow = {m: targets.pop(m) for m in list(targets) if m == "generalized_unifrac"}
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        errors = [
-            one_pass(name, save_biom(load_table(name), folder / name), data(name, "tree.nwk"), aims)
-            for name, aims in [
-                ("hmp-v35", targets),
-                ("global-patterns", no_slower),
-                ("ecam", no_slower),  # not tuned on
-            ]
-        ]
+        folder, errors = Path(temporary), []
+        for name, step, aims in [
+            ("hmp-v35", 1, targets),
+            ("hmp-v35", 4, slow),
+            ("global-patterns", 1, no_slower),
+            ("ecam", 1, no_slower),  # not tuned on
+        ]:
+            table = load_table(name)
+            path = save_biom(table.filter(table.ids()[::step]), folder / name)
+            label = name if step == 1 else f"1 in {step} of {name}"
+            errors.append(one_pass(label, path, data(name, "tree.nwk"), aims))
         tree = data("hmp-v35", "tree.nwk")
         errors.append(one_pass("simulated, 30% full", dense_table(folder), tree, no_slower))
-        rarefactions("global-gut", 5000, folder, target=10)
-        rarefactions("88-soils", 400, folder)  # not tuned on
+        if not chosen:
+            rarefactions("global-gut", 5000, folder, target=10)
+            rarefactions("88-soils", 400, folder)  # not tuned on
     report("largest disagreement with a peer", f"{max(errors):.1e}", "1e-6", max(errors) <= 1e-6)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
