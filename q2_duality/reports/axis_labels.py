@@ -58,6 +58,8 @@ def axis_titles(model: Ordination) -> list[str]:
 def figure_notes(model: Ordination) -> list[str]:
     """What must travel with any figure of the model."""
     notes = []
+    if model.record.is_shared_map:
+        notes.append("A shared map: its own points are stand-ins, not samples")
     if model.stress is not None:
         dimensions = model.samples.shape[1]
         where = "" if dimensions == 2 else f" in {counted(dimensions, 'dimension')}"

@@ -1,5 +1,7 @@
 """The page that checks any ordination against its distances."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import skbio
@@ -13,7 +15,7 @@ from ..core.summaries.diagnostics import LEADING_EIGENVALUES, MapFit, Spectrum
 from ..core.summaries.origin import Origin
 from ..core.support.messages import counted
 from ..core.support.resources import require_memory
-from .page import Payload, write_page
+from .page import write_page
 from .paragraph import Methods
 from .tables import TableColumn, column
 
@@ -114,7 +116,7 @@ def _pairs_used(count: int, samples: int, origin: Origin, random_seed: int) -> s
     return words
 
 
-def _map_data(given: np.ndarray, fit: MapFit, ids: pd.Index) -> Payload:
+def _map_data(given: np.ndarray, fit: MapFit, ids: pd.Index) -> dict[str, Any]:
     worst = np.argsort(-fit.misfit, kind="stable")[:_BARS]
     data = {
         "line": diagnostics.fit_line(given, fit.fitted, _LINE_POINTS),
@@ -126,9 +128,12 @@ def _map_data(given: np.ndarray, fit: MapFit, ids: pd.Index) -> Payload:
     return data | {"cells": cells, "largest": [given.max(), fit.mapped.max() or 1]}
 
 
-def _spectrum_data(spectrum: Spectrum) -> Payload:
+def _spectrum_data(spectrum: Spectrum) -> dict[str, Any]:
     leading = slice(LEADING_EIGENVALUES)
-    data: Payload = {"log_ratios": spectrum.log_ratios, "suggested": spectrum.axes_by_log_ratio}
+    data: dict[str, Any] = {
+        "log_ratios": spectrum.log_ratios,
+        "suggested": spectrum.axes_by_log_ratio,
+    }
     if not spectrum.whole:
         return data | {"shares": spectrum.positive[leading] / spectrum.trace, "stick": None}
     return data | {

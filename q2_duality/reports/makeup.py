@@ -1,5 +1,7 @@
 """The section that says which taxa the axes are made of."""
 
+from typing import Any
+
 from ..core.data.lineage_parts import ORGANELLES
 from ..core.data.taxonomy import FEATURE, UNASSIGNED, Taxonomy
 from ..core.model.ordination import Ordination
@@ -7,7 +9,6 @@ from ..core.summaries.makeup import LEADING, Ends, Key, Makeup, Part, ends, lead
 from ..core.summaries.taxa import TaxonLoadings, opening_level, taxon_loadings
 from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D
 from ..core.support.messages import joined
-from .page import Payload
 from .sections import Inputs, Section
 from .trust import SEPARATES, doubts
 
@@ -37,7 +38,7 @@ def section(inputs: Inputs) -> Section | None:
             "makeup", "makeup.html", context=_context(model, taxonomy, False), cautions=cautions
         )
     makeup = Makeup(model, taxonomy, opening_level(model, taxonomy, inputs.table))
-    taxa, doubted = dict[Key, Payload](), doubts(model.record)
+    taxa, doubted = dict[Key, dict[str, Any]](), doubts(model.record)
     axes = [
         _axis(makeup, axis, doubted.get(axis + 1), taxa)
         for axis in range(min(model.record.samples.shape[1], AXES_IN_2D))
@@ -52,7 +53,7 @@ def section(inputs: Inputs) -> Section | None:
     )
 
 
-def _context(model: Ordination, taxonomy: Taxonomy, known: bool) -> Payload:
+def _context(model: Ordination, taxonomy: Taxonomy, known: bool) -> dict[str, Any]:
     settings = model.record.settings
     return {
         "known": known,
@@ -64,7 +65,9 @@ def _context(model: Ordination, taxonomy: Taxonomy, known: bool) -> Payload:
     }
 
 
-def _axis(makeup: Makeup, axis: int, doubt: str | None, taxa: dict[Key, Payload]) -> Payload:
+def _axis(
+    makeup: Makeup, axis: int, doubt: str | None, taxa: dict[Key, dict[str, Any]]
+) -> dict[str, Any]:
     """Bars are (taxon, low, high, both ways), where the first is a position in `taxa`."""
     within: dict[int, list] = {}
 
@@ -88,7 +91,7 @@ def _axis(makeup: Makeup, axis: int, doubt: str | None, taxa: dict[Key, Payload]
     }
 
 
-def _taxon(makeup: Makeup, part: Part) -> Payload:
+def _taxon(makeup: Makeup, part: Part) -> dict[str, Any]:
     features = int(makeup.levels[part.level].taxa.sizes[part.position])
     return {"name": part.name, "level": part.level, "phylum": makeup.phylum(part), "size": features}
 

@@ -1,9 +1,9 @@
 """A methods paragraph, as it is being written."""
 
 from importlib.metadata import version
+from typing import Any
 
 from .bibliography import in_full, in_text, works
-from .page import Payload
 
 
 class Methods:
@@ -21,7 +21,7 @@ class Methods:
         self._references.add(in_full(works()[key]))
         return in_text(works()[key])
 
-    def context(self) -> Payload:
+    def context(self) -> dict[str, Any]:
         """The variables of page.html."""
         software = f"The analysis used q2-duality {version('q2-duality')}."
         paragraph = " ".join([*self._sentences, software])

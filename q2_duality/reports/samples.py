@@ -1,4 +1,4 @@
-"""The samples of the biplot page: their places, their tables and their rows of metadata."""
+"""The samples of the biplot page: their tables and their rows of metadata."""
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,10 @@ from ..core.data.metadata import tidy_metadata
 from ..core.model.ordination import Ordination
 from ..core.model.record import Record
 from ..core.support.messages import counted, joined, listed
-from .page import Payload, column
+from .tables import Style, TableColumn, column
 
 _SMALLEST_GROUP, _MOST_NAMED = 3, 3
-_PLACEMENT_COLUMNS = {
+_PLACEMENT_COLUMNS: dict[str, tuple[str, Style]] = {
     "route": ("Route", "text"),
     "unseen_share": ("Share in unseen features", "percent"),
     "nearest_reference": ("Nearest reference sample", "text"),
@@ -22,26 +22,7 @@ _PLACEMENT_COLUMNS = {
 }
 
 
-def sample_data(reference: pd.DataFrame, placed: pd.DataFrame) -> Payload:
-    samples = pd.concat([reference, placed[reference.columns]]) if len(placed) else reference
-    flagged = (placed["outlier"] == "yes").to_numpy()
-    reasons = placed.reindex(columns=["reason"])["reason"].astype(object)
-    descriptions = [
-        f"Placed by the {route} route" + (f". Flagged: {reason}" if flag else "")
-        for route, flag, reason in zip(
-            placed["route"], flagged, reasons.where(reasons.notna(), "unlike the reference samples")
-        )
-    ]
-    return {
-        "ids": samples.index,
-        "coordinates": samples.to_numpy().T,
-        "reference": len(reference),
-        "flagged": len(reference) + np.flatnonzero(flagged),
-        "placements": descriptions,
-    }
-
-
-def sample_table(model: Ordination) -> list[Payload]:
+def sample_table(model: Ordination) -> list[TableColumn]:
     samples = model.samples
     table = [_ids(samples), *_axis_columns(samples, "axis", "Axis")]
     if (stress := model.record.statistics.sample_stress) is not None:
@@ -49,7 +30,7 @@ def sample_table(model: Ordination) -> list[Payload]:
     return table
 
 
-def placement_table(placed: pd.DataFrame) -> list[Payload]:
+def placement_table(placed: pd.DataFrame) -> list[TableColumn]:
     placed = placed.sort_values("outlier", ascending=False, kind="stable")
     return [
         _ids(placed),
@@ -109,7 +90,7 @@ def _losses(column_name: object, groups: pd.DataFrame) -> str:
     return f"In {column_name}, {joined(named)} were dropped."
 
 
-def dropped_table(model: Ordination, placement: pd.DataFrame | None) -> list[Payload]:
+def dropped_table(model: Ordination, placement: pd.DataFrame | None) -> list[TableColumn]:
     """The samples that the fit left out, then those that `project` could not place."""
     rows = [(sample, "the fit", why) for sample, why in why_dropped(model.record).items()]
     if placement is not None and (dropped := placement["sample_role"] == "dropped").any():
@@ -117,11 +98,11 @@ def dropped_table(model: Ordination, placement: pd.DataFrame | None) -> list[Pay
     return [column(*pair) for pair in zip(("Sample", "Dropped by", "Why"), zip(*rows))]
 
 
-def _ids(frame: pd.DataFrame) -> Payload:
+def _ids(frame: pd.DataFrame) -> TableColumn:
     return column("Sample", frame.index) | {"sample": True}
 
 
-def _axis_columns(frame: pd.DataFrame, prefix: str, title: str) -> list[Payload]:
+def _axis_columns(frame: pd.DataFrame, prefix: str, title: str) -> list[TableColumn]:
     names = numbered(prefix, frame.filter(regex=rf"^{prefix}_\d+$").shape[1])
     return [column(f"{title} {k}", frame[name], "number") for k, name in enumerate(names, 1)]
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 
-from .lineage_parts import ORGANELLES as ORGANELLES
 from .lineage_parts import PREFIX, Part, split_lineage
 
 USUAL_RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species")
