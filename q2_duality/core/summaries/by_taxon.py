@@ -52,6 +52,11 @@ def by_taxon(
         columns |= dict(zip(share_columns(k), summary.shares.T))
     columns["features"] = taxa.sizes
     if table is not None:
+        if model.record.is_shared_map:
+            raise ValueError(
+                "A shared map does not hold its samples, so no table can be correlated with its "
+                "axes. Leave `table` out."
+            )
         fitted = as_fitted(model, over_model_rows(model, table, taxonomy))
         correlations = taxon_correlations(model, taxa, fitted)
         columns |= dict(zip(numbered("correlation", k), correlations.T))
