@@ -58,8 +58,10 @@ def gower_beyond_chance(
     squares, rows = gower.squared_shares(), len(gower.ids) - 1
 
     def count(leading: np.ndarray) -> int:
-        shares = leading / gower.trace
-        return axes_standing_out(shares, total=1, squares=squares, rows=rows, features=features)
+        proportions = leading / gower.trace
+        return axes_standing_out(
+            proportions, total=1, squares=squares, rows=rows, features=features
+        )
 
     if (found := count(eigenvalues)) < reported and len(eigenvalues) <= min(
         rows // 2, _MOST_TESTED
@@ -68,30 +70,30 @@ def gower_beyond_chance(
     return min(found, reported)
 
 
-def table_axes_beyond_chance(shares: np.ndarray, X: SparseLowRank) -> int:
-    """For the principal axes of a centred table, which hold these `shares` of it."""
-    every = shares
+def table_axes_beyond_chance(proportions: np.ndarray, X: SparseLowRank) -> int:
+    """For the principal axes of a centred table, which hold these `proportions` of it."""
+    every = proportions
     if min(X.shape) <= _MOST_FOR_GRAM:
         every = np.linalg.eigvalsh(X.gram())[::-1] / X.sum_of_squares
     features = int(np.count_nonzero(X.column_squares))
-    return min(given_axes_beyond_chance(every, X.shape[0], features), len(shares))
+    return min(given_axes_beyond_chance(every, X.shape[0], features), len(proportions))
 
 
-def given_axes_beyond_chance(shares: np.ndarray, samples: int, features: int) -> int:
-    """For axes known only by their `shares`. A few of them do not show the noise, so those are
+def given_axes_beyond_chance(proportions: np.ndarray, samples: int, features: int) -> int:
+    """For axes known only by their `proportions`. A few of them do not show the noise, so those are
     held against the broken stick."""
     pieces = min(samples - 1, features)
-    if pieces < _FEWEST_DIMENSIONS or (shares.sum() > 0.99 and 2 * len(shares) >= pieces):
-        total, squares = float(shares.sum()), float(shares @ shares)
+    if pieces < _FEWEST_DIMENSIONS or (proportions.sum() > 0.99 and 2 * len(proportions) >= pieces):
+        total, squares = float(proportions.sum()), float(proportions @ proportions)
         return axes_standing_out(
-            shares, total=total, squares=squares, rows=samples - 1, features=features
+            proportions, total=total, squares=squares, rows=samples - 1, features=features
         )
-    stick = broken_stick(pieces)[: len(shares)]
-    return int(np.cumprod(shares[: len(stick)] > stick).sum())
+    stick = broken_stick(pieces)[: len(proportions)]
+    return int(np.cumprod(proportions[: len(stick)] > stick).sum())
 
 
 def broken_stick(pieces: int) -> np.ndarray:
-    """Expected shares, largest first, of a stick broken at random into that many pieces."""
+    """Expected proportions, largest first, of a stick broken at random into that many pieces."""
     return np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces
 
 

@@ -17,7 +17,7 @@ def separating_axes(statistics: Statistics) -> dict[int, float]:
 
 def near_empty_note(statistics: Statistics) -> str:
     made = _made(statistics.near_empty_shares, 0)
-    # A shared map of format 2 has the shares without the samples.
+    # A shared map does not hold their ids.
     samples = statistics.near_empty_samples
     few = listed(samples, "sample") if samples else "some samples"
     remedy = "If they are blanks or failed, filter them out and compute the map again."
@@ -27,10 +27,11 @@ def near_empty_note(statistics: Statistics) -> str:
 
 
 def separate_groups_note(statistics: Statistics) -> str:
-    outside = listed(statistics.separate_samples or (), "sample")
+    samples = statistics.separate_samples  # which a shared map does not hold
+    outside = f", with {listed(samples, 'sample')} outside the largest," if samples else ""
     return (
-        f"The table is disconnected: its samples fall into {statistics.separate_groups:,} groups, "
-        f"with {outside} outside the largest, that share no feature. The gaps between them make "
+        f"The table is disconnected: its samples fall into {statistics.separate_groups:,} groups"
+        f"{outside} that share no feature. The gaps between them make "
         f"{_of_axes(separating_axes(statistics))}. Runs that were trimmed or amplified differently "
         "give different features for the same organisms: process them alike, collapse the table to "
         "genera, or ordinate each group alone."

@@ -29,7 +29,7 @@ def with_axes_judged(
     inner, rows = Q.T @ GQ, len(Q) - 1 - Q.shape[1]
     total = 1 - float(inner.trace())
     squares = max(gower.squared_shares() - 2 * (GQ**2).sum() + (inner**2).sum(), 0)
-    shares = redundancy.axes.eigenvalues / gower.trace
+    proportions = redundancy.axes.eigenvalues / gower.trace
 
     names = {test.variable for test in statistics.tests or () if test.p_value <= ALPHA}
     significant, vouched = [term for term in design.variables if term.name in names], len(names)
@@ -41,12 +41,13 @@ def with_axes_judged(
         k
         for k in np.flatnonzero(following)
         if following[:k].sum() < vouched
-        or shares[k] > noise_edge(total, squares, max(rows, 1), design.variable_basis.shape[1] - k)
+        or proportions[k]
+        > noise_edge(total, squares, max(rows, 1), design.variable_basis.shape[1] - k)
     ]
     return replace(
         statistics,
         constrained_by_chance=tuple(k + 1 for k in range(constrained) if k not in real),
         residual_beyond_chance=axes_standing_out(
-            shares[constrained:], total=total, squares=squares, rows=rows
+            proportions[constrained:], total=total, squares=squares, rows=rows
         ),
     )
