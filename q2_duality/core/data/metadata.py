@@ -23,7 +23,7 @@ _MISSING_AMONG_NUMBERS = re.compile(
     r"nan?|unknown|unk|unspecified|not[ _-](known|specified)|null|[-–—.?]+", re.IGNORECASE
 )
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_WITH_COMMAS = re.compile(r"[+-]?[0-9.]+(,[0-9.]+)+")  # 6,5 or 1,200
+_WITH_SEPARATORS = re.compile(r"[+-]?[0-9.]+([, '][0-9.]+)+")  # 6,5 or 1,200 or 1 200
 _SPACES = str.maketrans("\u00a0\u2007\u202f", "   ", "\u200b\ufeff")
 _MOST_CODES = 9  # numerals that, each in several rows, may only number groups
 _FEWEST_MEASUREMENTS = 5  # numerals beside which a word is more likely a slip than a group
@@ -140,7 +140,7 @@ def _names_a_group(word: str, others: set[str]) -> bool:
 def _stray_words(levels: set[str]) -> set[str]:
     """The levels that keep a column of measurements from being numbers, if it seems to be one."""
     words = {level for level in levels if not _NUMBER.fullmatch(level)}
-    others = sum(not _WITH_COMMAS.fullmatch(word) for word in words)
+    others = sum(not _WITH_SEPARATORS.fullmatch(word) for word in words)
     return words if len(levels) - others >= max(_FEWEST_MEASUREMENTS, others + 1) else set()
 
 

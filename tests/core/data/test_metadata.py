@@ -69,8 +69,9 @@ def test_a_categorical_keeps_every_level_in_its_own_order():
 def test_a_word_that_turns_many_numbers_into_categories_is_named():
     _, dtype, (note,) = tidied([*map(str, range(20)), "<5"])
     assert dtype == np.dtype(object) and "'<5'" in note
-    _, dtype, (note,) = tidied([f"{k},5" for k in range(20)])
-    assert dtype == np.dtype(object) and "'0,5'" in note
+    for ending in (",5", " 200"):
+        _, dtype, (note,) = tidied([f"{k}{ending}" for k in range(20)])
+        assert dtype == np.dtype(object) and f"'0{ending}'" in note
 
 
 @pytest.mark.parametrize("word", ["NR", "<5", "6,5", "70 kg"])
