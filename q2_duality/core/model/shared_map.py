@@ -16,13 +16,15 @@ from ..placement.map_regressions import LEAST_R_SQUARED
 from ..placement.records import Accuracy, LinearRoute, MapBasis, TableReference, outlier_limit
 from ..support.deferred import Deferred
 from ..support.messages import counted, joined, warn
+from .artefacts import near_empty_axes, separating_axes
 from .record import Record, axes_frame, ranks
 from .settings import Settings
-from .statistics import Statistics
+from .statistics import Numbers, Statistics
 
 _NOTE = (
-    "This is a shared map. Its points are random stand-ins for the reference samples, it has only "
-    "the commonest features, and its numbers carry noise that hides each subject's influence."
+    "This is a shared map. Its points are random stand-ins for the reference samples, and its "
+    "numbers carry noise that hides each subject's influence. It has only the commonest features, "
+    "and arrows only for those that stand out from the noise, so a taxon without one may matter."
 )
 _SETTINGS_KEPT = (
     *("proportion_of", "correction", "fitted_dimensions", "rotated", "metric", "recognised_metric"),
@@ -96,7 +98,7 @@ def shared_map(record: Record, taxonomy: pd.Series | None, rng: np.random.Genera
         ),
         settings=Settings(
             method="unconstrained-decomposition",
-            transform_reason="It is that of the model that the map was made from.",
+            transform_reason="The map keeps the transform of its model.",
             **{name: getattr(record.settings, name) for name in _SETTINGS_KEPT},
         ),
         statistics=_statistics(record.statistics, noise, k),
@@ -234,12 +236,24 @@ def _statistics(own: Statistics, noise: _Noise, k: int) -> Statistics:
     def at_most(count: int | None, kept: int) -> int | None:
         return count and min(count, kept)
 
+    def blurred(values: Numbers | None, spoilt: object = True) -> Numbers | None:
+        if not (values and spoilt):
+            return None
+        return tuple(np.clip(values[:k] * noise.factors(len(values[:k])), -1, 1).tolist())
+
+    # What speaks against an axis goes with it, but not the samples that are to blame.
+    separate = separating_axes(own)
     constrained, doubted = at_most(own.constrained_axes, k), own.constrained_by_chance
     return Statistics(
         axes_beyond_chance=at_most(own.axes_beyond_chance, k),
         constrained_axes=constrained,
         constrained_by_chance=doubted and tuple(axis for axis in doubted if axis <= k),
         residual_beyond_chance=at_most(own.residual_beyond_chance, k - (constrained or 0)),
+        depth_correlation=blurred(own.depth_correlation),
+        small_totals=own.small_totals,
+        near_empty_shares=blurred(own.near_empty_shares, near_empty_axes(own)),
+        separate_groups=own.separate_groups if separate else None,
+        between_groups=blurred(own.between_groups, separate),
         landmark_error=noise.around(own.landmark_error),
         stress=noise.around(own.stress),
     )

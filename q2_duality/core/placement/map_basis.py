@@ -20,7 +20,7 @@ FEWEST_SUBJECTS, FEWEST_CARRIERS = 30, 5
 # The list of features tells of the subjects too, and the more so the rarer those that it reaches.
 _FEATURES_PER_SUBJECT, _SCATTER_OF_SCORES = 1.5, 0.5
 # Every saved model pays for these regressions.
-_MOST_FEATURES, _MOST_SAMPLES, _MOST_AXES, _MOST_COMPARED = 500, 2000, 10, 300
+_MOST_FEATURES, _MOST_SAMPLES, _MOST_AXES, _MOST_COMPARED = 500, 1000, 10, 300
 
 
 def map_basis(

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -16,6 +17,7 @@ import q2_duality as qd
 from q2_duality.core.model.shared_map import shared_map
 from q2_duality.io.model_file import read_model
 from q2_duality.reports.plot import write_plot
+from q2_duality.reports.trust import doubts
 from q2_duality.simulation import simulate_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
@@ -61,7 +63,8 @@ def test_it_holds_no_id_no_test_and_no_feature_of_few_subjects(study, tmp_path):
     content = json.loads(text)["model"]
     assert content["distance_reference"] is content["by_table"]["checksums"] is None
     assert content["effects"] is content["by_table"]["map_basis"] is None
-    assert all("chance" in name for name in content["statistics"].keys() - {"constrained_axes"})
+    cautions = "chance|constrained_axes|depth_correlation|small_totals"
+    assert all(re.search(cautions, name) for name in content["statistics"])
 
 
 def test_every_measured_number_has_fresh_noise(model, tmp_path):
@@ -194,6 +197,12 @@ def test_a_study_that_cannot_be_hidden_is_refused(study):
     ):
         with pytest.raises(ValueError, match=message):
             handed_over(model)
+
+
+def test_what_speaks_against_an_axis_goes_with_it():
+    runs = random_counts(0, 200, 80) * np.kron(np.eye(2), np.ones((100, 40)))
+    shared = handed_over(qd.ordinate(runs, "braycurtis", subject=runs.index.to_series()))
+    assert 1 in doubts(shared.record) and "s1" not in str(shared.statistics)
 
 
 def test_without_subjects_it_says_whom_it_does_not_hide(study):
