@@ -101,7 +101,7 @@ _TABLE_REFERENCE = Fields(
             sum_of_squares=_NUMBER,
             off_map_limit=_NUMBER,
             unseen_limit=_NUMBER,
-            sources=_WHOLE,
+            distinct=_NUMBER,
         )
     ),
 )

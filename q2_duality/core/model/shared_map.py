@@ -31,6 +31,8 @@ _SETTINGS_KEPT = (
     *("metric_pseudocount", "landmarks", "standardize", "scaling", "detrending", "segments"),
     *("degree", "rescale", "restarts", "metric_stated"),
 )
+# Without `subject`, it stops to ask if over a third of the samples seem to repeat another.
+_DISTINCT = 2 / 3
 _OTHERWISE = "Hand the model over only to someone who may see the table."
 
 
@@ -142,11 +144,12 @@ def _require_shareable(record: Record) -> tuple[MapBasis, int]:
             "0.3.0, fit it again. Otherwise too few of its features are common: collapse the "
             "table to a higher rank first."
         )
-    if record.folds.subject is None and basis.sources < FEWEST_SUBJECTS:
+    if record.folds.subject is None and n * basis.distinct < max(FEWEST_SUBJECTS, n * _DISTINCT):
         raise ValueError(
-            f"The {n:,} samples look as if they came from about {counted(basis.sources, 'subject')}"
-            f", and a shared map needs {FEWEST_SUBJECTS} to hide anyone. Fit the model again with "
-            "`subject` naming whose each sample is, even if each is from someone else."
+            f"The {n:,} samples are so alike that they may come from "
+            f"{counted(max(round(n * basis.distinct), 1), 'subject')} or fewer, and a shared map "
+            "can hide a subject only if it knows their samples. Fit the model again with `subject` "
+            "naming whose each sample is, even if each is from someone else."
         )
     k = len(basis.errors)
     r_squared = 1 - basis.errors**2 / record.samples.to_numpy()[:, :k].var(axis=0)

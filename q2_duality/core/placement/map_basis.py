@@ -20,7 +20,7 @@ FEWEST_SUBJECTS, FEWEST_CARRIERS = 30, 5
 # The list of features tells of the subjects too, and the more so the rarer those that it reaches.
 _FEATURES_PER_SUBJECT, _SCATTER_OF_SCORES = 1.5, 0.5
 # Every saved model pays for these regressions.
-_MOST_FEATURES, _MOST_SAMPLES, _MOST_AXES, _MOST_COMPARED = 500, 1000, 10, 300
+_MOST_FEATURES, _MOST_SAMPLES, _MOST_AXES = 500, 1000, 10
 
 
 def map_basis(
@@ -56,7 +56,7 @@ def map_basis(
         sum_of_squares=over.centred().sum_of_squares / len(rows),
         off_map_limit=0,
         unseen_limit=unseen_limit(table, ~np.isin(np.arange(X.shape[1]), features)),
-        sources=_sources(table.take(slice(_MOST_COMPARED))),
+        distinct=_sources(table) / len(rows),
     )
     # The limit is for a profile with noise, so it is measured on trials of that.
     angles = []

@@ -79,7 +79,7 @@ class MapBasis(_ReadOnly):
     coefficient_noise, profile_noise : the standard deviation that each column of those needs
     sum_of_squares : of the centred table over these features, for each sample
     off_map_limit, unseen_limit : as in `TableReference`
-    sources : a guess at the number of subjects, or at a lower bound of it, from the table alone
+    distinct : a guess, from the table alone, at the number of subjects over that of the samples
     """
 
     features: np.ndarray
@@ -94,7 +94,7 @@ class MapBasis(_ReadOnly):
     sum_of_squares: float
     off_map_limit: float
     unseen_limit: float
-    sources: int
+    distinct: float
 
     def noisy_profile(self, rng: np.random.Generator) -> np.ndarray:
         """Slopes that noise alone could give are set to 0, so that one map in twenty at most has

@@ -182,10 +182,13 @@ def test_every_kind_still_places_and_plots(fit, tmp_path):
 def test_a_study_that_cannot_be_hidden_is_refused(study):
     # Each has strains of their own.
     two_people = random_counts(0, 200, 80) * np.kron(np.eye(2), np.ones((100, 40)))
+    strains = np.random.default_rng(0).random((40, 300)) < 0.2
+    thrice = (random_counts(0, 120, 300) + 1) * np.repeat(strains, 3, axis=0)
     for model, message in (
         (qd.ca(study.frame[:29]), "With 29 samples.*, the study is too small"),
         (qd.ca(study.table, subject=study.metadata["diet"]), "60 samples from 3 subjects"),
-        (qd.ordinate(two_people, "braycurtis"), "look as if they came from about 2 subjects"),
+        (qd.ordinate(two_people, "braycurtis"), "may come from 2 subjects or fewer"),
+        (qd.ordinate(thrice, "braycurtis"), "may come from 40 subjects or fewer"),
         (
             qd.pca(study.table, "presence-absence", subject=study.metadata["host"]),
             "safe and useful",
