@@ -19,6 +19,7 @@ from .records import MapBasis
 FEWEST_SUBJECTS, FEWEST_CARRIERS = 30, 5
 # The list of features tells of the subjects too, and the more so the rarer those that it reaches.
 _FEATURES_PER_SUBJECT, _SCATTER_OF_SCORES = 1.5, 0.5
+_FEWEST_IN_COMMON = 5
 # Every saved model pays for these regressions.
 _MOST_FEATURES, _MOST_SAMPLES, _MOST_AXES = 500, 1000, 10
 
@@ -126,10 +127,13 @@ def _angles(
 
 def _sources(table: Table) -> int:
     """How many groups the samples form if those are joined that could be of one host: the features
-    that they have and lack, beyond what is usual in the study, correlate by more than a half."""
+    that they have and lack, beyond what is usual in the study, correlate by more than a half.
+
+    Where nearly every sample has every feature, one shared absence would do that, so several must.
+    """
     present = with_values(table.values, np.ones(table.values.nnz))
     inner = (present @ present.T).toarray()
     inner += inner.mean() - inner.mean(axis=0) - inner.mean(axis=1)[:, None]
     sizes = np.sqrt(inner.diagonal().clip(min=0))
-    alike = inner > np.outer(sizes, sizes) / 2 + 1e-9
+    alike = inner > np.maximum(np.outer(sizes, sizes) / 2, _FEWEST_IN_COMMON)
     return int(connected_components(sparse.csr_matrix(alike), directed=False)[0])
