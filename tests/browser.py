@@ -61,8 +61,26 @@ class Report:
         self.page.evaluate(SETTLED)
         return self
 
+    def reopen(self, folder, width=1280):
+        """A page as it opens, without loading it again if it is the one in the tab."""
+        if not self.page.url.startswith(Path(folder).resolve().as_uri() + "/index.html"):
+            return self.open(folder, width)
+        self.page.set_viewport_size({"width": width, "height": 720})
+        self.page.evaluate("scrollTo(0, 0), byId('start-over').click()")
+        return self.settle()
+
+    def touch(self, *moments):
+        """Fingers on the biplot: at each moment, the pixel of every finger."""
+        session = self.page.context.new_cdp_session(self.page)
+        corner = self.on_screen((0, 0))
+        for step, fingers in enumerate([*moments, []]):
+            kind = "touchMove" if step and len(fingers) else "touchEnd" if step else "touchStart"
+            points = [dict(zip("xy", corner + at), id=i) for i, at in enumerate(fingers)]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        return self.settle()
+
     def unfold(self, details):
-        self.page.click(f"#{details} > summary")
+        self.page.evaluate("(id) => (document.getElementById(id).open = true)", details)
         return self.settle()
 
     def choose(self, **labels):

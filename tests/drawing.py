@@ -40,20 +40,21 @@ class Drawing:
     def texts(self, *classes):
         return ["".join(node.itertext()).replace("\u00a0", " ") for node in self.find(*classes)]
 
-    def pixel_lines(self, *classes):
+    def pixel_lines(self, *classes, within=None):
         return [
             _points(line) + self._origins[node]
-            for node in self.find(*classes)
+            for node in self.find(*classes, within=within)
             for line in node.get("d").split("M")[1:]
         ]
 
     def ruler(self, side):
-        """(slope, intercept) from pixels to the values of one side's ticks."""
-        (numbers,) = self.find(side, "numbers")
+        """(slope, intercept) from pixels to the values of one side's ticks, in the first panel."""
+        numbers, ruler = next(
+            (n, r) for r in self.find(side) for n in self.find("numbers", within=r)
+        )
         values = [float(node.text.replace("−", "-")) for node in numbers]
-        places = [
-            line[0, int(side in ("left", "right"))] for line in self.pixel_lines(side, "ticks")
-        ]
+        ticks = self.pixel_lines("ticks", within=ruler)
+        places = [line[0, int(side in ("left", "right"))] for line in ticks]
         return np.polyfit(places, values, 1)
 
     def values(self, pixels, sides=("bottom", "left")):

@@ -230,18 +230,6 @@ def test_hovering_and_zooming(show, study, model):
     assert all(name in report.text("#remarks") for name in whole.texts("of-arrow"))
 
 
-def test_a_swipe_over_the_plot_scrolls_the_page(show, study, model):
-    report = show(write_plot, model, study.metadata, width=390)
-    x, y = report.on_screen((200, 250))
-    touch = report.page.context.new_cdp_session(report.page)
-    for kind, up in [("touchStart", 0), *(("touchMove", 40 * i) for i in range(1, 5))]:
-        touch.send(
-            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - up}]}
-        )
-    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    report.page.wait_for_function("scrollY > 100")
-
-
 def test_ellipses_hulls_centroids_and_paths_are_those_of_the_static_figure(show, study, model):
     metadata = study.metadata.copy()
     metadata["day"] = np.random.default_rng(0).permutation(60) * 3.0

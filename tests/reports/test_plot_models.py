@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, scipy_distances
+from support import ROOT, assert_close, scipy_distances
 
 import q2_duality as api
 from q2_duality.reports.plot import write_plot
@@ -43,6 +43,7 @@ def test_every_kind_is_drawn_where_the_model_has_it(show, study, fit, title, mar
     assert drawing.texts("bottom", "title")[0].endswith(title)
     assert len(drawing.lines("heads")) == (5 if marks == "heads" else 0)
     assert len(drawing.find("point")) == (5 if marks == "point" else 0)
+    assert drawing.texts("sign") == ["Taxa"] * (marks == "point")
     if marks == "point":
         genera = api.by_taxon(model, study.taxonomy).loc[drawing.texts("of-point")]
         assert_close(drawing.symbols("point"), genera[["axis_1", "axis_2"]], 1e-4)
@@ -140,13 +141,30 @@ def test_dropped_samples_are_counted_and_listed(show, study):
 def test_a_shared_map_is_drawn_with_its_own_names(show, study, model, tmp_path):
     api.share(model, tmp_path / "map", taxonomy=study.taxonomy["Taxon"])
     shared, new = api.load(tmp_path / "map"), simulate_study(3, 1, "N")
-    placement = shared.project(new.table)
-    report = show(write_plot, shared, new.metadata, table=new.table, placement=placement)
-    drawing = report.choose(colour="diet").drawing()
+    table = pd.concat([new.frame, new.frame[:1].rename(index={"N01": "twin"})])
+    placement, metadata = shared.project(table), new.metadata.reindex(table.index)
+    report = show(write_plot, shared, metadata[["diet"]], table=table, placement=placement)
+    drawing = report.choose(outline="Convex hulls").drawing()
+    assert report.menus()["colour"] == "diet" and len(drawing.find("outline")) == 3
+    assert "Convex hulls, from the placed samples" in drawing.texts("note")
+    assert "Stand-ins (60)" in drawing.texts("entry") and "Reference" not in report.text("#biplot")
+    assert drawing.texts("of-stack") == ["×2"]
+    lines = report.hover(drawing.dots().loc["N01"][:2].to_numpy(float))
+    assert {lines[0], lines[-1].removeprefix("Also here: ").split(",")[0]} == {"N01", "twin"}
     assert {"Prevotella", "Bacteroides"} < set(drawing.texts("of-arrow"))
     assert_close(drawing.samples().loc[placement.index], placement[["axis_1", "axis_2"]], 1e-4)
     assert "no row" not in report.text()
     assert len(show(write_plot, shared).drawing().dots()) == 60
+
+
+def test_an_earlier_model_says_that_its_arrows_are_loadings(show):
+    model = api.load(ROOT / "tests" / "data" / "format-2" / "ordinate")
+    report = show(write_plot, model)
+    drawing = report.drawing(downloaded=True)
+    arrows = drawing.arrows()
+    assert_close(arrows, model.biplot_features().loc[arrows.index].iloc[:, :2], 1e-4)
+    assert "This earlier model has no others" in drawing.texts("note")[-1]
+    assert "has only the loadings" in report.text("#trust") and "loadings" not in report.menus()
 
 
 def test_landmarks_are_called_approximate(show):

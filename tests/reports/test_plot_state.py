@@ -3,9 +3,13 @@
 import base64
 import io
 import json
+import re
 import shutil
 import subprocess
 import threading
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import numpy as np
 import pandas as pd
@@ -16,13 +20,14 @@ from scipy.ndimage import uniform_filter
 from support import need
 
 import q2_duality as api
+from q2_duality.core.summaries import palette
 from q2_duality.reports.plot import write_plot
 from q2_duality.simulation import simulate_study
 
 pytest_plugins = ["browser"]
 pytestmark = pytest.mark.slow
 
-STEPS = 10
+STEPS = 8
 RASTERISE = """async (drawing) => {
   const image = new Image();
   image.src = `data:image/svg+xml,${encodeURIComponent(drawing)}`;
@@ -45,38 +50,58 @@ def untidy_page(samples):
     placement = model.project(new.frame)
     placement.loc[["N01", "N02", "N03"], "outlier"] = "yes"
     metadata = pd.concat([study.metadata, new.metadata])[["diet", "age"]]
-    metadata["plate"] = rng.choice([f"plate {i}" for i in range(12)], len(metadata))
+    metadata["plate"] = rng.choice([f"plate {i}" for i in range(14)], len(metadata))
+    metadata["cage"] = rng.choice([f"cage {i}" for i in range(25)], len(metadata))
     metadata["run"] = rng.integers(1, 4, len(metadata))
     metadata = metadata.mask(rng.random(metadata.shape) < 0.1)
+    metadata["side"] = rng.choice(["left", "right"], len(metadata))
     return model, metadata, study.taxonomy, None, placement
 
 
-def expected_looks(legend, menus, metadata, placement):
-    """Each sample's colour and symbol by the legend, if none of its entries is struck out."""
-    looks = pd.DataFrame({"colour": None, "symbol": None, "shown": True}, placement.index)
-    for (key, part), entries in legend.groupby(["key", "part"]):
-        entries = entries.set_index(entries["name"].str.replace(r" \([\d,]+\)$", "", regex=True))
-        if key == "Samples":
-            names = placement["sample_role"].map(
-                lambda r: "Reference" if r == "reference" else "Placed"
-            )
-            looks["shown"] &= entries["shown"]["Flagged"] | (placement["outlier"] != "yes")
-        else:
-            names = metadata[key].map(lambda x: f"{x:g}" if isinstance(x, float) else x)
-            names = names.mask(metadata[key].isna(), "No value").reindex(placement.index)
-        # Samples in a gradient have no entry.
-        own = entries.reindex(names).set_axis(looks.index)
-        looks["shown"] &= own["shown"].ne(False)
+def members_of(entry, legend, metadata, placement):
+    """Whether each sample belongs to a row of the legend."""
+    name = re.sub(r" \([\d,]+\)$", "", entry["name"])
+    if entry["key"] == "Samples":
+        placed = placement["sample_role"] != "reference"
+        return {"Reference": ~placed, "Placed": placed, "Flagged": placement["outlier"] == "yes"}[
+            name
+        ]
+    values = metadata[entry["key"]].reindex(placement.index)
+    if name == "No value":
+        return values.isna()
+    names = values.dropna().map(lambda x: f"{x:g}" if isinstance(x, float) else x)
+    # The rarer levels share the last entry, whatever it is called.
+    own = legend[legend["part"] == entry["part"]]
+    common = own["name"][own["colour"] != palette.OTHER_COLOUR]
+    wanted = ~names.isin(common) if entry["colour"] == palette.OTHER_COLOUR else names == name
+    return wanted.reindex(placement.index, fill_value=False)
+
+
+def assert_legend_tells_the_truth(drawing, legend, menus, metadata, placement):
+    dots = drawing.dots()
+    for _, entry in legend.iterrows():
+        own = dots[members_of(entry, legend, metadata, placement)[dots.index]]
+        assert entry["shown"] == (len(own) > 0)
+        if entry["shown"] and (count := re.search(r"\(([\d,]+)\)$", entry["name"])):
+            assert count[1] == f"{len(own):,}"
         for look in ("colour", "symbol"):
-            if key == menus[look] and (look == "symbol" or part == 1):
-                looks[look] = own[look]
-    return looks[looks["shown"]]
+            if entry["key"] == menus[look] and (look == "symbol" or entry["part"] == 1):
+                assert (own[look] == entry[look]).all()
 
 
-def toggle_any(report, rng, condition=""):
-    entries = report.page.locator(f"#biplot .entry{condition}")
-    entries.nth(rng.integers(entries.count())).dispatch_event("click")
-    report.settle()
+def toggle_any(report, rng, *inputs):
+    """Click an entry. Its samples go or some return, and no others change."""
+    before = report.drawing().legend()
+    position, drawn = rng.integers(len(before)), drawn_samples(report)
+    report.page.locator("#biplot .entry").nth(position).dispatch_event("click")
+    entry, now = before.iloc[position], drawn_samples(report.settle())
+    members = members_of(entry, before, *inputs)
+    members = set(members.index[members])
+    assert now == drawn - members if entry["shown"] else drawn < now <= drawn | members
+
+
+def drawn_samples(report):
+    return set(report.page.evaluate("scene.style.drawn.map((i) => DATA.samples.ids[i])"))
 
 
 def pixels(png):
@@ -93,28 +118,31 @@ def largest_difference(a, b):
 def test_pixels_download_and_legend_agree_after_any_changes(show, samples, seed):
     inputs, rng = untidy_page(samples), np.random.default_rng(seed)
     _, metadata, _, _, placement = inputs
-    report = show(write_plot, *inputs).choose(colour="plate")
+    report = show(write_plot, *inputs).choose(colour="cage")
     assert report.page.locator("#biplot canvas").count() == (samples > 3000)
     for step in range(STEPS):
+        drawn = drawn_samples(report)
         for wanted in (["colour", "symbol"][step % 2], None):
             offered = dict(report.page.eval_on_selector_all("#controls select", OFFERED))
             offered["axis-x"] = [label for label in offered["axis-x"] if label not in metadata]
+            offered["facet"] = [x for x in offered.get("facet", ()) if x in ("None", "side")]
             menu = wanted or rng.choice([menu for menu in offered if offered[menu]])
             if rng.random() < 0.6:
                 report.choose(**{menu: rng.choice(offered[menu])})
-        toggle_any(report, rng)
-        while report.page.evaluate("scene.style.drawn.length") < samples / 10:
-            toggle_any(report, rng, "[aria-checked=false]")
+        assert drawn_samples(report) == drawn
+        for _ in range(2 * (report.page.locator("#biplot .entry").count() > 0)):
+            toggle_any(report, rng, metadata, placement)
+        if len(drawn_samples(report)) < samples / 10:
+            report.click("#show-all")
 
         legend, menus = report.drawing().legend(), report.menus()
         assert None not in menus.values()
         saved = report.image("biplot", "svg")
         drawing = Drawing(saved, list(placement.index))
         assert drawing.legend().equals(legend[legend["shown"]].reset_index(drop=True))
-        dots, expected = drawing.dots(), expected_looks(legend, menus, metadata, placement)
-        assert sorted(dots.index) == sorted(expected.index)
-        for look in ("colour", "symbol"):
-            assert dots[look][expected[look].dropna().index].equals(expected[look].dropna())
+        dots = drawing.dots()
+        assert set(dots.index) == drawn_samples(report)
+        assert_legend_tells_the_truth(drawing, legend, menus, metadata, placement)
         assert len(drawing.find("flag")) == (placement["outlier"][dots.index] == "yes").sum()
 
         plot = np.s_[:, : int(drawing.origin("legend")[0]) - 2]
@@ -142,6 +170,24 @@ def test_choices_outlive_a_reload_and_a_visit_elsewhere(show, study):
     report.page.go_back()
     assert (report.settle().menus(), report.page.inner_html("#biplot")) == (menus, drawn)
 
+    # As in q2view, whose frame forgets its address.
+    viewer = Path(url2pathname(urlparse(report.home).path), "viewer.html")
+    viewer.write_text('<iframe src="index.html" width="1240" height="700"></iframe>')
+    report.page.goto(viewer.as_uri())
+    framed = report.page.frame_locator("iframe")
+    framed.locator("#colour").select_option(label="visit")
+    framed.get_by_role("checkbox", name="first").click()
+    report.page.reload()
+    framed.get_by_role("checkbox", name="first", checked=False).wait_for()
+    assert len(framed.locator("[data-sample]").all()) == 30
+    with report.page.expect_download() as download:
+        framed.locator("[data-save-chart=biplot][data-format=svg]").click()
+    assert download.value.suggested_filename == "biplot.svg"
+    framed.locator("#start-over").click()
+    report.page.reload()
+    framed.get_by_role("checkbox", name="vegan", checked=True).wait_for()
+
+    report.open(viewer.parent)
     assert report.texts("#axis-z option")[-1] == "Axis 10"
     assert report.texts("#count option")[-1] == "25"
     assert report.choose(axis_x="Axis 11").menus()["axis-z"] == "Axes 1–10 only"

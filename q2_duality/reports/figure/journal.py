@@ -53,5 +53,5 @@ def write_journal_figure(
         draw_side_by_side(figure, [first, replace(second, notes=notes)])
     else:
         draw_alone(figure, scene_of(model, metadata, taxonomy, options))
-    figure.savefig(path, dpi=_DOTS_PER_INCH, metadata={"CreationDate": None})
+    figure.savefig(path, dpi=_DOTS_PER_INCH)
     return True
