@@ -50,3 +50,11 @@ def percent_of(study, genus):
     counts = study.frame
     own = study.taxonomy["Taxon"].str.endswith(genus)
     return 100 * counts.loc[:, own].sum(axis=1) / counts.sum(axis=1)
+
+
+def principal_coordinates(study):
+    """The first two, from Gower's matrix."""
+    squares, ids = study.distance_matrix.data**2, list(study.distance_matrix.ids)
+    centring = np.eye(len(ids)) - 1 / len(ids)
+    values, vectors = np.linalg.eigh(-centring @ squares @ centring / 2)
+    return pd.DataFrame(vectors[:, :-3:-1] * np.sqrt(values[:-3:-1]), ids)

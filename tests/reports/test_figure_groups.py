@@ -6,8 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-import skbio
-from longitudinal import DATES, PHASES, percent_of, study_over_time
+from longitudinal import DATES, PHASES, percent_of, principal_coordinates, study_over_time
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.patches import Polygon
@@ -90,7 +89,7 @@ def test_distances_by_group_have_boxes(draw, metadata):
 def test_the_plain_pcoa_carries_the_test(draw):
     study, _, model = study_over_time()
     ax, test = draw(pcoa=True, color="month"), model.statistics["tests"][1]
-    expected = skbio.stats.ordination.pcoa(study.distance_matrix).samples.iloc[:, :2]
+    expected = principal_coordinates(study)
     assert_close(np.sort(dots(ax)[["x", "y"]].abs(), 0), np.sort(expected.abs(), 0))
     result = f"R² = {test['r_squared']:.3f}, p = {test['p_value']:g}"
     assert f"of month, given arm: {result}" in saved(ax)

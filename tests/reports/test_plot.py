@@ -324,6 +324,10 @@ def test_the_feature_table_searches_sorts_and_downloads(show, study, model):
     )
     assert report.image("axis-scree", "png").startswith(b"\x89PNG")
 
+    assert "Nothing matches" in report.choose(level="Phylum").text("#features")
+    assert report.page.is_visible("#features-search")
+    assert report.click("#start-over").page.input_value("#features-search") == ""
+
 
 def test_the_page_says_how_far_to_trust_it(show, study, model):
     report = show(write_plot, model)

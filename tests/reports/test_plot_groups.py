@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-import skbio
-from longitudinal import DATES, PHASES, SITES, percent_of, study_over_time
+from longitudinal import DATES, PHASES, SITES, percent_of, principal_coordinates, study_over_time
 from support import assert_close, assert_same_axes
 
 from q2_duality import report as write_report
@@ -42,7 +41,7 @@ def expected_trends(metadata, y):
 def test_the_plain_pcoa_is_one_menu_away_and_carries_the_test(report, metadata):
     study, _, model = study_over_time()
     drawing = report.choose(map="Plain PCoA").drawing(downloaded=True)
-    pcoa = skbio.stats.ordination.pcoa(study.distance_matrix).samples.iloc[:, :2]
+    pcoa = principal_coordinates(study)
     assert_same_axes(drawing.samples().loc[pcoa.index], pcoa, 1e-4)
     test = model.statistics["tests"][0]
     result = f"R² = {test['r_squared']:.3f}, p = {test['p_value']:g}"
@@ -133,11 +132,11 @@ def test_the_abundance_chart_has_every_group_and_keeps_its_taxon(report, metadat
     percent = percent_of(study_over_time()[0], "Blautia")
     report.click("#features .link:text-is('Blautia')").choose(colour="sex", by_group_groups="who")
     assert report.text("#by-group-title") == "Blautia by who"
-    assert report.texts("#by-group .ytick") == [str(k) for k in range(1, 41)]
+    assert report.texts("#by-group .ytick text") == [str(k) for k in range(1, 41)]
     table = report.table("group-abundances")
     assert_close(table["Mean: Blautia (% of the sample)"], percent.groupby(metadata["who"]).mean())
     report.choose(by_group_groups="site")
-    assert [" ".join(x.split()) for x in report.texts("#by-group .ytick")] == SITES
+    assert [" ".join(x.split()) for x in report.texts("#by-group .ytick text")] == SITES
     with report.page.expect_download() as download:
         report.page.click("[data-save-chart=by-group][data-format=svg]")
     assert download.value.suggested_filename == "Blautia-by-site.svg"
@@ -151,7 +150,7 @@ def test_the_abundance_chart_has_every_group_and_keeps_its_taxon(report, metadat
 def test_true_distances_are_drawn_by_group_and_along_a_number(report, metadata):
     distances = study_over_time()[0].distance_matrix.to_data_frame()
     assert report.unfold("distances").text("#sample-distances-title").endswith("(arm) by arm")
-    assert len(report.texts("#sample-distances .ytick")) == 2
+    assert len(report.texts("#sample-distances .ytick text")) == 2
     report.choose(sample_distances_choice="Distance to its subject's first sample (month)")
     firsts = metadata["month"].groupby(metadata["who"]).transform("idxmin")
     moved = pd.Series({i: distances.at[i, first] for i, first in firsts.items() if i != first})
@@ -162,13 +161,8 @@ def test_true_distances_are_drawn_by_group_and_along_a_number(report, metadata):
     assert_close(lines, [own.y for own in expected_trends(metadata, moved)], 1e-4)
 
 
-def test_a_search_stays_in_view_and_the_shares_answer_the_keyboard(report):
-    report.page.fill("#features-search", "no such taxon")
+def test_the_chart_of_shares_answers_clicks_on_names_and_the_keyboard(report):
     report.choose(level="Phylum")
-    assert report.page.is_visible("#features-search")
-    assert "Nothing matches" in report.text("#features")
-    report.page.fill("#features-search", "")
-
     name = report.texts("#makeup-0 .ytick text")[0].removeprefix("↔ ")
     assert report.click("#makeup-0 .ytick text").menus()["colour"] == name
     report.page.locator("#makeup-0 .point [role=button]").first.press("Enter")

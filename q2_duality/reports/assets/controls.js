@@ -267,5 +267,11 @@ watch(
   showControls,
 );
 byId("show-all").onclick = () => update({ hidden: [] });
-byId("start-over").onclick = () => update(OPENING);
+byId("start-over").onclick = () => {
+  update(OPENING);
+  for (const search of document.querySelectorAll("input[type=search]")) {
+    search.value = "";
+    search.oninput?.();
+  }
+};
 addEventListener("pageshow", showControls);

@@ -179,7 +179,7 @@ def add_notes(ax: Axes, labels: Labels, notes: list[str]) -> None:
     words = "\n".join(wrapped(note, letters_in(0.9 * width, small=True)) for note in notes)
     labels.note(words, color=palette.INK, **style)
     # Room above the highest mark, in case no corner is empty.
-    room = 1.3 * len(words.splitlines()) * style["fontsize"] / height * ax.dataLim.height
+    room = 1.5 * len(words.splitlines()) * style["fontsize"] / height * ax.dataLim.height
     ax.update_datalim([(ax.dataLim.x0, ax.dataLim.y1 + room)])
     ax.autoscale_view()
 
