@@ -15,6 +15,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
+from PIL import Image
 from support import ROOT, assert_close, proportions
 
 import q2_duality
@@ -127,6 +128,15 @@ def test_in_a_resized_grid_scales_are_equal_and_labels_are_apart(study, model, l
         assert all(ax.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
+def test_a_name_leaves_the_samples_under_it_in_view(model):
+    ax = biplot(model, arrows=3, ax=Figure((3.5, 3.5), dpi=300).subplots())
+    ax.set_facecolor("black")
+    image = np.asarray(Image.open(io.BytesIO(saved(ax, "png"))).convert("L"))[::-1]
+    for text in ax.texts:
+        left, low, right, high = text.get_window_extent().extents.astype(int)
+        assert (image[low:high, left:right] == 0).mean() > 0.1
+
+
 def test_a_legend_of_many_long_names_fits_a_single_column(model):
     names = [f"a treatment with a rather long name, number {i % 4}" for i in range(60)]
     metadata = pd.DataFrame({"long": names, "plot": np.arange(60) % 20}, model.samples.index)
@@ -231,6 +241,7 @@ def test_each_kind_of_model_shows_what_is_its_own(study, distances):
     ax = biplot(ca, arrows=["ASV01"], ax=panel())
     (point,) = (line.get_xydata()[0] for line in ax.lines if line.get_marker() == "+")
     assert_close(point, ca.loadings.loc["ASV01", ["axis_1", "axis_2"]])
+    assert "Taxa" in words(ax)
 
     nmds = q2_duality.nmds(distances, restarts=1)
     assert f"NMDS, stress {nmds.stress:.3f}" in words(biplot(nmds, ax=panel()))

@@ -158,6 +158,15 @@ def test_the_journals_figure_of_a_tested_model_has_both_maps(metadata, tmp_path)
     assert ElementTree.parse(path).getroot().get("width") == "518.4pt"  # 7.2 inches
 
 
+def test_a_new_figure_grows_to_hold_a_long_legend(draw, metadata):
+    names = metadata["site"] * 4 + "x" * 120
+    figure = draw(metadata.assign(names=names), color="names", arrows=0).figure
+    figure.canvas.draw()
+    box = figure.axes[0].get_legend().get_window_extent()
+    assert all(figure.bbox.contains(*corner) for corner in box.corners())
+    assert figure.axes[0].bbox.height > 2 * figure.dpi
+
+
 def test_the_folder_has_a_papers_parts(study, tmp_path):
     model = q2_duality.ordinate(study.table, "braycurtis")
     page = q2_duality.report(model, tmp_path / "page", study.metadata, study.taxonomy, study.table)

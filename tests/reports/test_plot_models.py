@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, assert_close, scipy_distances
 
 import q2_duality as api
+from q2_duality.io.model_file import read_model
 from q2_duality.reports.plot import write_plot
 from q2_duality.simulation import simulate_study
 
@@ -158,7 +159,7 @@ def test_a_shared_map_is_drawn_with_its_own_names(show, study, model, tmp_path):
 
 
 def test_an_earlier_model_says_that_its_arrows_are_loadings(show):
-    model = api.load(ROOT / "tests" / "data" / "format-2" / "ordinate")
+    model = read_model(ROOT / "tests" / "data" / "format-2" / "ordinate")
     report = show(write_plot, model)
     drawing = report.drawing(downloaded=True)
     arrows = drawing.arrows()

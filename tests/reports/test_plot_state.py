@@ -133,7 +133,8 @@ def test_pixels_download_and_legend_agree_after_any_changes(show, samples, seed)
         for _ in range(2 * (report.page.locator("#biplot .entry").count() > 0)):
             toggle_any(report, rng, metadata, placement)
         if len(drawn_samples(report)) < samples / 10:
-            report.click("#show-all")
+            report.page.locator("#show-all").dispatch_event("click")
+            report.settle()
 
         legend, menus = report.drawing().legend(), report.menus()
         assert None not in menus.values()

@@ -168,6 +168,8 @@ function composeScene(choices, room, { print = false } = {}) {
     svg("g", { transform: moved(figure.legendAt) }, legend.node),
   ];
   const remarks = new Set([...panels.flatMap(({ remarks }) => remarks), ...joining.remarks]);
+  if (choices.pinned.length && !marks.length)
+    remarks.add("This view has no place for pinned taxa.");
   const samples = () => inPanels(({ dots }) => dotShapes(dots));
   return {
     choices,

@@ -85,7 +85,7 @@ def _frame(ax: Axes, panel: Panel) -> None:
         if ticks := direction.ticks:
             _level_ticks(axis, ticks, length)
             ax.set(**{f"{axis.axis_name}lim": (-0.5, len(ticks) - 0.5)})
-    ax.margins(0.1 if panel.marks else 0.06)
+    ax.margins(0.12 if panel.marks else 0.06)
     if panel.is_map:
         # Widening the limits keeps the frames of a grid in line, but shared limits cannot widen.
         shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)

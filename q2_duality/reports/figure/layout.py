@@ -32,9 +32,18 @@ def draw_in(ax: Axes, scene: Scene) -> Axes:
 
 def draw_alone(figure: Figure, scene: Scene) -> Axes:
     """Fill an empty `figure`, and make it about as tall as the map needs."""
-    height = np.clip(0.6 + 0.75 * _WIDTH * _shape(scene.panels), *_HEIGHTS)
-    figure.set_size_inches(_WIDTH, height)
-    return draw_in(figure.subplots(), scene)
+    shape = _shape(scene.panels)
+    figure.set_size_inches(_WIDTH, np.clip(0.6 + 0.75 * _WIDTH * shape, *_HEIGHTS))
+    ax = draw_in(figure.subplots(), scene)
+    if legend := ax.get_legend():
+        box = legend.get_window_extent().transformed(figure.dpi_scale_trans.inverted())
+        if box.x0 > ax.bbox.x1 / figure.dpi:
+            # A wide legend leaves a narrower map, which then needs less height.
+            height = max((_WIDTH - _MARGIN - box.width) * shape, box.height) + _MARGIN
+            figure.set_figheight(np.clip(height, _HEIGHTS[0], figure.get_figheight()))
+        else:
+            figure.set_figheight(figure.get_figheight() + box.height)
+    return ax
 
 
 def draw_facets(figure: Figure, scene: Scene) -> Axes:

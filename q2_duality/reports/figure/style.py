@@ -1,5 +1,6 @@
 """How a static figure looks, without touching matplotlib's global settings."""
 
+import re
 import textwrap
 from enum import IntEnum
 from functools import partial
@@ -92,7 +93,8 @@ def letters_in(points: float, small: bool = False) -> int:
 
 
 def wrapped(text: str, letters: int) -> str:
-    """`text` in lines of about so many letters. Nothing is cut, and no word is split."""
+    """`text` in lines of about so many letters. Nothing is cut, and only a huge word is split."""
+    text = re.sub(r"\S{50}(?=\S)", "\\g<0> ", text)
     return textwrap.fill(text, letters, break_long_words=False, break_on_hyphens=False)
 
 
