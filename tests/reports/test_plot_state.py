@@ -147,6 +147,7 @@ def test_pixels_download_and_legend_agree_after_any_changes(show, samples, seed)
         assert len(drawing.find("flag")) == (placement["outlier"][dots.index] == "yes").sum()
 
         plot = np.s_[:, : int(drawing.origin("legend")[0]) - 2]
+        report.page.evaluate("scrollTo(0, 0)")
         corner = report.on_screen((0, 0)).round()
         size = {name: int(drawing.root.get(name)) for name in ("width", "height")}
         screen = pixels(report.page.screenshot(clip=dict(zip("xy", corner)) | size, full_page=True))
