@@ -14,6 +14,7 @@ from scipy import sparse
 from q2_duality import Ordination, average_distance, ordinate, pcoa
 from q2_duality.core.data.ids import samples_frame
 from q2_duality.core.data.table import Table, as_table
+from q2_duality.core.duality.correlations import correlations
 from q2_duality.core.support.resources import use_threads
 from q2_duality.plugin.formats.views import read_phylogeny
 from q2_duality.reports.compare import write_comparison
@@ -44,10 +45,12 @@ def time_page(case, folder, column, limits=(None, None)):
             {"overlay": column},
             {"outline": "Convex hulls"},
             {"level": "Features"},
+            {"facet": column},
+            {"facet": "None"},
             {"axis_z": "Axis 2"},
         ]
         slowest = max(timed(lambda c=choice: tab.choose(**c), 1)[0] for choice in choices)
-        under(f"{case}: slowest of seven controls", slowest, "s", limits[1])
+        under(f"{case}: slowest of eight controls", slowest, "s", limits[1])
         seconds, svg = timed(lambda: tab.image("biplot", "svg"), 1)
         assert b"<image" not in svg and not tab.problems
         report(f"{case}: vector download", f"{seconds:.3g} s, {len(svg) / 1e6:.1f} MB")
@@ -87,7 +90,11 @@ def plot_large(model, folder):
     rows = sparse.csr_matrix(counts.values[counts.samples.get_indexer(drawn.index)])
     inputs = metadata, load_taxonomy("hmp-v35")["Taxon"], Table(rows, ids, counts.features)
     case = f"plot, {LARGE:,} samples"
-    large = Ordination(replace(model.record, samples=samples))
+    # The page refuses a table whose features do not correlate with the axes as recorded.
+    fitted = model.record.preparation.transformed(inputs[2].over(model.loadings.index))
+    loadings = model.loadings
+    loadings["correlation_1"] = correlations(fitted.centred(), samples.to_numpy()[:, :1])[:, 0]
+    large = Ordination(replace(model.record, samples=samples, loadings=loadings))
     seconds, _ = timed(lambda: write_plot(folder, large, *inputs), 1)
     under(f"{case}: writing the page", seconds, "s")
     under(f"{case}: the page's data", (folder / "data.js").stat().st_size / 1e6, "MB")

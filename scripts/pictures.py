@@ -13,11 +13,9 @@ from q2_duality.simulation import Study, simulate_study
 
 def arrows(study: Study, left: plt.Axes, right: plt.Axes) -> None:
     model = q2_duality.ordinate(study.table, "weighted_normalized_unifrac", study.phylogeny)
-    counts = study.frame
-    prevotella = counts.loc[:, study.taxonomy["Taxon"].str.endswith("Prevotella")].sum(axis=1)
-    metadata = study.metadata.assign(**{"Prevotella (%)": 100 * prevotella / counts.sum(axis=1)})
-    for ax, color, drawn in ((left, "diet", 3), (right, "Prevotella (%)", ["Prevotella"])):
-        q2_duality.biplot(model, metadata, study.taxonomy, color=color, arrows=drawn, ax=ax)
+    for ax, color, drawn in ((left, "diet", 3), (right, "Prevotella", ["Prevotella"])):
+        options = {"color": color, "arrows": drawn, "table": study.table}
+        q2_duality.biplot(model, study.metadata, study.taxonomy, ax=ax, **options)
     left.set_title("Each diet has its genus")
     right.set_title("Abundance rises along the arrow")
 
@@ -29,7 +27,7 @@ def traps(_: Study, left: plt.Axes, right: plt.Axes) -> None:
     distances = q2_duality.average_distance(noise, "braycurtis")
     model = q2_duality.constrain(noise, distances, groups, "invented group")
     q2_duality.biplot(model, groups, color="invented group", arrows=0, ax=left)
-    left.set_title(f"Pure noise, constrained (p = {model.statistics['tests'][0]['p_value']:.2f})")
+    left.set_title("Pure noise, constrained")
 
     soils, optima = pd.DataFrame({"pH": np.linspace(4, 9, 50)}), np.linspace(3.5, 9.5, 80)
     counts = pd.DataFrame(rng.poisson(40 * np.exp(-((soils.to_numpy() - optima) ** 2))))

@@ -55,13 +55,13 @@ function textWidth(lines, bold = false) {
   return Math.max(0, ...lines.map((line) => RULER.measureText(line).width));
 }
 
-/** All of `text`, in lines no wider than `width`, broken after a comma or a word if possible. */
+/** All of `text`, in lines no wider than `width`, broken after a clause or a word if possible. */
 function wrapped(text, width, bold = false) {
   const fits = (line) => textWidth([line.trimEnd()], bold) <= width;
   const whole = (pieces, split) =>
     pieces.flatMap((piece) => (fits(piece) ? [piece] : split(piece)));
-  const words = whole(text.match(/[^,]*,?\s*/g), (clause) =>
-    clause.match(/[^\s_/:;-]*[\s_/:;-]*/g),
+  const words = whole(text.match(/.*?(?:[,:] +|$)/gs), (clause) =>
+    clause.match(/[^ _/:;-]*[ _/:;-]*/g),
   );
   const lines = [""];
   for (const piece of whole(words, (word) => [...word])) {

@@ -208,6 +208,8 @@
         pad: { t: 14 },
       },
       showlegend,
+      // A finger must be able to scroll past the chart.
+      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
       legend: {
         orientation: "h",
         x: 0,
