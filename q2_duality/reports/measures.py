@@ -32,7 +32,8 @@ def section(inputs: Inputs) -> Section | None:
         "distances": [distance(*each) for each in (statistics.sample_distances or {}).items()],
     }
     context = {"abundances": abundances, "distances": bool(data["distances"])}
-    return Section("measures", "measures.html", ("measures.js",), data=data, context=context)
+    scripts = ("group_charts.js", "measures.js")
+    return Section("measures", "measures.html", scripts, data=data, context=context)
 
 
 def _layout(

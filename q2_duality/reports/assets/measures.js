@@ -1,10 +1,8 @@
 // A taxon's abundance, or a distance of each sample: by group, or against a number with trends.
-// A layout is {groups, against}: the names of some columns, and of a numeric one or null.
 "use strict";
 
 {
   const { layouts, distances } = DATA.sections.measures;
-  const MOST_DOTS = 10000;
 
   /** The samples that have a value and the `layout`'s columns, by their levels in order. */
   function grouped(values, { groups, against }) {
@@ -56,169 +54,38 @@
     ];
   }
 
-  const broken = (text, width) => wrapped(text, width).map(plain).join("<br>");
-  const dotsOf = (samples) => ({ text: samples.map((i) => plain(DATA.samples.ids[i])) });
-
-  /** Boxes lie flat, so that any number of groups has room for its name. */
-  function boxes(groups, { values, title }, layout, { width, dots }) {
-    const names = groups.map(({ name }) => wrapped(name, 0.33 * width));
-    const row = Math.max(
-      Math.min(70, 260 / groups.length),
-      26,
-      ...names.map((lines) => 16 * lines.length + 6),
-    );
-    const byColour = collected([...groups.keys()], (k) => groups[k].colour);
-    const traces = [...byColour].map(([colour, rows]) => {
-      const samples = rows.flatMap((k) => groups[k].samples);
-      return {
-        ...dotsOf(samples),
-        type: "box",
-        orientation: "h",
-        x: samples.map((i) => values[i]),
-        y: rows.flatMap((k) => groups[k].samples.map(() => k)),
-        width: 0.7,
-        boxpoints: dots && "all",
-        boxmean: true,
-        pointpos: 0,
-        jitter: 0.7,
-        hoveron: "points",
-        hoverinfo: "x+text",
-        line: { color: colour, width: 1.5 },
-        fillcolor: `${colour}26`,
-        marker: { color: colour, size: 4.5, opacity: 0.55 },
-      };
-    });
-    const height = row * groups.length;
-    const yaxis = axis(broken(layout.groups.join(", "), height), {
-      tickmode: "array",
-      tickvals: [...groups.keys()],
-      ticktext: names.map((lines) => lines.map(plain).join("<br>")),
-      range: [groups.length - 0.5, -0.5],
-    });
-    return { traces, height, notes: [], axes: { xaxis: axis(broken(title, 0.5 * width)), yaxis } };
+  /** Fill the menus of a chart's columns; `choose` is given the reader's changes. */
+  function offerLayouts(id, layout, opening, choose) {
+    const numbers = DATA.columns.filter(({ numeric }) => numeric).map(({ name }) => name);
+    const groupings = [[], ...LISTABLE.map(({ name }) => [name]), opening.groups, layout.groups];
+    const distinct = [...collected(groupings, JSON.stringify).values()].map(([first]) => first);
+    for (const [part, options] of Object.entries({
+      groups: distinct,
+      against: [null, ...numbers],
+    })) {
+      const menu = byId(`${id}-${part}`);
+      const labels = options.map((option) => [option].flat().join(" and ") || "None");
+      const chosen = options.findIndex((option) => same(option, layout[part]));
+      fillMenu(menu, labels, chosen);
+      menu.onchange = () => choose({ [part]: options[menu.value] });
+    }
   }
 
-  function curves(groups, { values, title }, layout, { width, dots }) {
-    const column = columnNamed(layout.against);
-    const x = numbersOf(column);
-    const trends = groupTrends(groups, x, values, state);
-    const along = (points) => ({ x: points.map(([x]) => x), y: points.map(([, y]) => y) });
-    const of = ({ samples }) => ({
-      legendgroup: String(samples[0]),
-      showlegend: false,
-      hoverinfo: "skip",
-    });
-    const traces = [
-      ...trends.map((trend) => ({
-        ...of(trend),
-        ...along(trend.band),
-        mode: "none",
-        fill: "toself",
-        fillcolor: `${trend.colour}33`,
-      })),
-      ...groups.map((group) => {
-        const samples = dots ? group.samples : [];
-        return {
-          ...of(group),
-          ...dotsOf(samples),
-          ...along(dots ? samples.map((i) => [x[i], values[i]]) : [[null, null]]),
-          name: broken(group.name, 0.7 * width),
-          showlegend: true,
-          mode: "markers",
-          hoverinfo: "x+y+text",
-          marker: { color: group.colour, size: 5, opacity: 0.5 },
-        };
-      }),
-      ...trends.map((trend) => ({
-        ...of(trend),
-        ...along(trend.curve),
-        mode: "lines",
-        line: { color: trend.colour, width: 2.5 },
-      })),
-    ];
-    // A band that is far wider than the samples would flatten them.
-    const range = extent(groups.flatMap(({ samples }) => samples.map((i) => values[i])));
-    const yaxis = axis(broken(title, 240), { range: padded(range, 0.05 * span(range) || 1) });
-    const xaxis = axis(broken(column.name + column.unit, 0.7 * width));
-    return { traces, height: 280, notes: trendNotes(trends, state), axes: { xaxis, yaxis } };
-  }
-
-  /** Draw `measure`: {name, title, values, counts, unit}. `key` is what the reader's layout is kept for. */
+  /** Draw `measure`: {name, title, values, counts, unit}. A chosen layout lasts while `key` does. */
   function drawMeasure(id, table, measure, opening, key) {
     const own = state.layouts[id];
     const layout = own && same(own.key, key) ? own : opening;
     const groups = grouped(measure.values, layout);
-    const choose = (changes) =>
-      update({ layouts: { ...state.layouts, [id]: { ...layout, ...changes, key } } });
-    const offer = (menu, options, label) => {
-      const chosen = options.findIndex((option) => same(option, layout[menu]));
-      fillMenu(
-        byId(`${id}-${menu}`),
-        options.map((option) => label(option) || "None"),
-        chosen,
-      );
-      byId(`${id}-${menu}`).onchange = ({ target }) => choose({ [menu]: options[target.value] });
-    };
-    const single = LISTABLE.map(({ name }) => [name]);
-    const unlisted = [opening.groups, layout.groups].filter(
-      (names, k, both) =>
-        names.length && !single.some((one) => same(one, names)) && !(k && same(...both)),
+    offerLayouts(id, layout, opening, (changes) =>
+      update({ layouts: { ...state.layouts, [id]: { ...layout, ...changes, key } } }),
     );
-    offer("groups", [[], ...unlisted, ...single], (names) => names.join(" and "));
-    offer(
-      "against",
-      [null, ...DATA.columns.filter(({ numeric }) => numeric).map(({ name }) => name)],
-      (name) => name,
-    );
-
     const by = [...layout.groups, layout.against].filter((name) => name !== null).join(" and ");
     const heading = by ? `${measure.name} by ${by}` : measure.name;
     byId(`${id}-title`).textContent = heading;
     byId(`${id}-boxes`).hidden = layout.against !== null;
     for (const each of [id, table]) byId(each).dataset.name = heading;
     showTable(table, summaryOf(groups, measure, layout));
-
-    const width = byId(id).clientWidth;
-    if (!width) return;
-    const dots = groups.reduce((sum, { samples }) => sum + samples.length, 0) <= MOST_DOTS;
-    const draw = layout.against === null ? boxes : curves;
-    const { traces, height, notes, axes } = draw(groups, measure, layout, { width, dots });
-    if (!dots) notes.push(`Above ${FORMATS.count(MOST_DOTS)} samples, no dots are drawn`);
-    if (!groups.length) notes.push("No sample has all these values");
-    const lines = notes.flatMap((note) => wrapped(note, width - 8));
-    const [top, showlegend] = [
-      8 + 16 * lines.length + 8 * (lines.length > 0),
-      draw === curves && layout.groups.length > 0,
-    ];
-    const legendRows = showlegend
-      ? Math.ceil(
-          (groups.length * (textWidth(groups.map(({ name }) => name)) + 50)) / (0.75 * width),
-        ) + 1
-      : 0;
-    drawChart(id, traces, {
-      ...axes,
-      height: top + height + 64 + 20 * Math.min(legendRows, groups.length + 1),
-      margin: { l: 60, r: 16, t: top, b: 48 },
-      title: {
-        text: lines.map(plain).join("<br>"),
-        font: { size: 12, color: MUTED },
-        x: 0.005,
-        y: 1,
-        yanchor: "top",
-        pad: { t: 14 },
-      },
-      showlegend,
-      // A finger must be able to scroll past the chart.
-      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-      legend: {
-        orientation: "h",
-        x: 0,
-        y: -56 / height,
-        yanchor: "top",
-        itemsizing: "constant",
-        title: { text: plain(layout.groups.join(", ")), side: "top" },
-      },
-    });
+    drawGroupChart(id, groups, measure, layout);
   }
 
   /** The taxon that was last clicked; until then, the one that leads for the variable. */
