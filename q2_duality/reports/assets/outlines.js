@@ -91,9 +91,11 @@ function outlineNotes(groups, choices) {
 }
 
 function drawOutlines(groups, frame) {
+  // Many fills, one over another, would darken the samples.
+  const opacity = Math.min(0.1, 0.3 / groups.length);
   return groups.map(({ corners, colour }) => {
     const outline = corners.map((corner) => frame.toPixels(corner));
-    const style = { "fill-opacity": 0.1, stroke: colour, "stroke-width": 1.3 };
+    const style = { "fill-opacity": opacity, stroke: colour, "stroke-width": 1.3 };
     return outline.length > 0 && polygons("outline", [outline], colour, style);
   });
 }

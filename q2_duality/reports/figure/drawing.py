@@ -55,7 +55,9 @@ def shades_of(colours: Grouping | None) -> ScalarMappable | None:
 
 def _shapes(ax: Axes, labels: Labels, shapes: Shapes, width: float) -> None:
     for outline in shapes.outlines:
-        look = {"edgecolor": outline.colour, "facecolor": to_rgba(outline.colour, 0.08)}
+        # Many fills, one over another, would darken the samples.
+        fill = to_rgba(outline.colour, min(0.08, 0.24 / len(shapes.outlines)))
+        look = {"edgecolor": outline.colour, "facecolor": fill}
         ax.add_patch(Polygon(outline.corners, linewidth=0.8, zorder=Layer.OUTLINES, **look))
         labels.outlines.append(np.vstack([outline.corners, outline.corners[0]]))
     for band in shapes.bands:

@@ -48,7 +48,9 @@ def write_journal_figure(
     figure, plain = Figure(layout="constrained"), record.statistics.pcoa
     if plain and len(plain.coordinates) > 1:
         first = scene_of(model, metadata, taxonomy, replace(options, axes=(1, 2), pcoa=True))
-        second = scene_of(model, metadata, taxonomy, replace(options, ellipses=False))
+        # Constrained axes pull the groups apart, and ellipses there would overstate the difference.
+        own = replace(options, ellipses=False) if record.statistics.tests else options
+        second = scene_of(model, metadata, taxonomy, own)
         notes = [note for note in second.notes if note not in first.notes]
         draw_side_by_side(figure, [first, replace(second, notes=notes)])
     else:

@@ -114,7 +114,7 @@ def _chosen_map(model: Ordination, options: Options) -> Map:
     if options.pcoa and not plain:
         raise ValueError(
             f"This model of `{model.kind}` has no second map, so leave out `pcoa`. Only a model "
-            "that was tested by release 0.3.0 or later keeps its plain PCoA."
+            "of `constrain` from release 0.3.0 or later keeps its plain PCoA."
         )
     return plain[0] if options.pcoa else own
 
