@@ -35,6 +35,8 @@ class Study:
         frame = self.counts
         if self.sampling_depth:
             frame = _thinned(frame, [self.sampling_depth] * len(frame), rng)
+        if self.transform == "none":
+            return scipy_distances(frame, self.metric)
         return scipy_distances(
             frame > 0 if self.metric == "jaccard" else proportions(frame), self.metric
         )
@@ -42,17 +44,19 @@ class Study:
     def planted(self, rng):
         """In the cases, ten common features lose three quarters of their reads to ten others.
 
-        No other feature's share changes, so the rest stay null. Returns which were changed too.
+        No other feature's proportion changes, so the rest stay null. Among logarithms, twenty
+        change fourfold. Returns each feature's fold change too, or NaN for one that gained reads.
         """
-        values = self.counts.to_numpy().copy()
+        values, folds = self.counts.to_numpy().copy(), np.ones(self.counts.shape[1])
         common = np.argsort(-(values[:, :-1] > 0).sum(axis=0), kind="stable")[:50]
         changed = rng.choice(common, 20, replace=False)
         lowered, raised = np.ix_(self.cases, changed[:10]), np.ix_(self.cases, changed[10:])
-        moved = rng.binomial(values[lowered], 0.75)
+        moved = np.log(4) if self.transform == "none" else rng.binomial(values[lowered], 0.75)
         values[lowered] -= moved
         values[raised] += moved
+        folds[changed] = np.repeat([0.25, np.nan], 10)
         counts = pd.DataFrame(values, self.counts.index, self.counts.columns)
-        return replace(self, counts=counts), np.isin(np.arange(values.shape[1]), changed)
+        return replace(self, counts=counts), folds
 
 
 @functools.cache
@@ -210,11 +214,47 @@ def overlapping_depths(rng, features):
     return replace(study, metric="jaccard", sampling_depth=500)
 
 
-def _spread(rng, features, precisions):
-    """10 cases and 50 controls, Dirichlet about one composition."""
-    mean = rng.dirichlet(np.ones(features))
-    weights = rng.gamma(np.repeat(precisions, [10, 50])[:, None] * features * mean)
-    return _two_groups(_sequenced(weights, rng), np.arange(60) < 10)
+def _spread(rng, features, scales):
+    """10 cases and 50 controls, whose normal logs have one mean and are compared as they are."""
+    logs = np.repeat(scales, [10, 50])[:, None] * rng.normal(size=(60, features + 1))
+    values = pd.DataFrame(logs).rename(index="s{:03d}".format, columns="f{}".format)
+    return replace(_two_groups(values, np.arange(60) < 10), metric="euclidean", transform="none")
+
+
+def switching(rng, features):
+    """Between subjects, but for three samples."""
+    study = between_subjects(rng, features)
+    cases = study.cases ^ (rng.permutation(160) < 3)
+    return _two_groups(study.counts, cases, "z", z=study.metadata["z"], host=study.metadata["host"])
+
+
+def age_at_sampling(rng, features):
+    """Adults who are seen twice, a few weeks apart."""
+    counts, visit, host = _series(rng, features, 40, 2)
+    age = rng.uniform(20, 70, 40)[host] + visit * rng.uniform(0.02, 0.1, 40)[host]
+    return Study(counts, pd.DataFrame({"x": age, "host": host}, counts.index), age > 45)
+
+
+def three_way(rng, features):
+    counts, visit, host = _series(rng, features, 32, 2, trend=0.3)
+    a, b = host % 2 == 0, host // 2 % 2 == 0
+    study = _two_groups(counts, a, "x,b,t,x:b,x:t,b:t", b=b, t=visit.astype(str), host=host)
+    return replace(study, variable="x:b:t", cases=(a == b) & (visit == 1))
+
+
+def cages(rng, features):
+    """Twelve cages of two to five mice."""
+    counts, mouse, cage = _series(rng, features, 12, 5, correlation=0)
+    kept = mouse < rng.integers(2, 6, 12)[cage]
+    return _two_groups(counts[kept], cage[kept] < 6, host=cage[kept])
+
+
+def sporadic_baseline(rng, features):
+    """As `baseline`, of unrelated throats: a rare feature is often in no baseline by chance."""
+    counts, _ = real_study("throat", features)
+    return _two_groups(
+        counts.iloc[rng.permutation(60)], np.arange(60) < 15, host=np.arange(60) % 15
+    )
 
 
 DESIGNS = {
@@ -231,9 +271,14 @@ DESIGNS = {
     "dropout, interaction": dropout_interaction,
     "depth, tenfold": shallow_cases,
     "depth, overlapping": overlapping_depths,
-    "small group more spread": functools.partial(_spread, precisions=[1, 2]),
-    "small group less spread": functools.partial(_spread, precisions=[2, 1]),
+    "small group more spread": functools.partial(_spread, scales=[2**0.5, 1]),
+    "small group less spread": functools.partial(_spread, scales=[1, 2**0.5]),
     "missed visits": missed_visits,
+    "switching subjects": switching,
+    "age at sampling": age_at_sampling,
+    "three-way interaction": three_way,
+    "mice in cages": cages,
+    "baseline, sporadic features": sporadic_baseline,
 }
 
 

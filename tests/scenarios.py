@@ -12,8 +12,11 @@ from support import proportions, scipy_distances
 from q2_duality import DualityWarning, bootstrap, decompose
 from q2_duality.core.data.folds import subject_codes
 from q2_duality.core.data.matrix import as_square
-from q2_duality.core.inference.design import Design
-from q2_duality.core.methods.steps.hypotheses import analysis_of
+from q2_duality.core.inference.tests import Permuting
+from q2_duality.core.methods.steps import hypotheses
+from q2_duality.core.methods.steps.asked import Asked
+from q2_duality.core.methods.steps.findings import evidence_of
+from q2_duality.core.methods.steps.sizes import sizes_of
 from q2_duality.core.methods.steps.study import Options, study_of_distances
 from q2_duality.core.support.resources import use_threads
 
@@ -21,45 +24,62 @@ PERMUTATIONS = 199
 
 
 def analysed(simulated, seed, rng):
-    """The distances' p-value and the features' p- and q-values, by the steps of `constrain`.
+    """The distances' p-value and a frame of the features' results, by the steps of `constrain`.
 
     It leaves out the ordination, which takes most of that function's time.
     """
-    square, subject = as_square(simulated.distances(rng)), simulated.metadata.get("host")
-    design = Design.of(simulated.metadata, square.ids, simulated.variable, simulated.covariates)
-    options = Options(transform=simulated.transform, random_seed=seed, subject=subject)
+    square, metadata = as_square(simulated.distances(rng)), simulated.metadata
+    asked = Asked(metadata=metadata, variables=simulated.variable, covariates=simulated.covariates)
+    design, _ = asked.design(square.ids)
+    options = Options(transform=simulated.transform, random_seed=seed, subject=metadata.get("host"))
     study, gower = study_of_distances(simulated.counts, square, options, correction="none")
-    analysis = analysis_of(
-        study, study, gower, design, taxa=None, subject=subject, permutations=PERMUTATIONS
-    )
-    tests = analysis.features[simulated.variable]
-    return analysis.p_values[simulated.variable], tests.p_values, tests.q_values
+    samples, abundances = evidence_of(study, study, None, gower, options, None)
+    (question,), permuting = hypotheses.questions_of(design, samples), Permuting(PERMUTATIONS, seed)
+    found = hypotheses.answer(question, samples, abundances, permuting)
+    effects = sizes_of([found], abundances, samples, permuting, None)[1]
+    return found.test.p_value, effects.assign(p=found.taxa.p_values, q=found.taxa.q_values)
 
 
 def rates(design, count, features, planted=False, **changes):
-    """The shares, averaged over `count` studies, of what is significant at 0.05.
+    """The fractions, averaged over `count` studies, of what is significant at 0.05.
 
-    `distances` and `features` are by p-value, the latter among unchanged features that occur.
-    `false` is the false discovery rate and `found` the share of planted features, by q-value.
+    `distances` and `features` are by p-value, the latter among unchanged features that are tested.
+    `false` is the false discovery rate and `found` the fraction of planted features, by q-value.
+    `covered` is how often the 95% interval of a group's or a number's fold change holds the truth:
+    of unchanged features, or with `planted` of those that fell to a quarter.
     """
     rows = []
     with use_threads(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", DualityWarning)
         for seed, study, rng in studies(design, count, features):
-            changed = np.zeros(study.counts.shape[1], dtype=bool)
+            folds = np.ones(study.counts.shape[1])
             if planted:
-                study, changed = study.planted(rng)
-            p_value, p_values, q_values = analysed(replace(study, **changes), seed, rng)
-            null, found = study.counts.any().to_numpy() & ~changed, q_values <= 0.05
+                study, folds = study.planted(rng)
+            p_value, own = analysed(replace(study, **changes), seed, rng)
+            own["truth"] = pd.Series(folds, study.counts.columns)
+            null, found = own["truth"] == 1, own["q"] <= 0.05
             rows.append(
                 {
                     "distances": p_value <= 0.05,
-                    "features": np.mean(p_values[null] <= 0.05),
+                    "features": np.mean(own["p"][null] <= 0.05),
                     "false": (found & null).sum() / max(found.sum(), 1),
-                    "found": (found & changed).sum() / max(changed.sum(), 1),
+                    "found": (found & ~null).sum() / max(np.sum(folds != 1), 1),
+                    "covered": _fold_covered(study, own[own["truth"] == (0.25 if planted else 1)]),
                 }
             )
     return pd.DataFrame(rows).mean()
+
+
+def _fold_covered(study, own):
+    grouped = "x" in study.metadata and (study.metadata["x"] == "case").equals(
+        pd.Series(study.cases, study.metadata.index)
+    )
+    if "low_0" not in own or not ((grouped and study.variable == "x") or (own["truth"] == 1).all()):
+        return np.nan
+    if ":" in study.variable or study.variable == "product":
+        return np.nan  # the changes within each group are not known
+    own = own.dropna(subset="low_0")
+    return (1 / own["truth"]).between(own["low_0"], own["high_0"]).mean()  # control against case
 
 
 def coverage(name, metric, host, drawn, studies, replicates, **settings):

@@ -121,14 +121,14 @@ def scipy_distances(frame, metric):
 
 
 @functools.cache
-def _r_has(package):
+def r_has(package):
     finds = ["Rscript", "-e", f"find.package('{package}')"]
     return shutil.which("Rscript") and not subprocess.run(finds, capture_output=True).returncode
 
 
 def run_r(package, script, **frames):
     """Run `script` with each DataFrame under its name; return its value as a DataFrame."""
-    need(_r_has(package), f"R with the {package} package")
+    need(r_has(package), f"R with the {package} package")
     with tempfile.TemporaryDirectory() as folder:
         lines = [f"suppressMessages(library({package}))"]
         for name, frame in frames.items():

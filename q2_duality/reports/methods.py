@@ -10,7 +10,7 @@ from ..core.model.record import Record
 from ..core.model.settings import Settings
 from ..core.preparation.transforms import Transform
 from ..core.support.messages import counted, joined
-from .methods_of_tests import describe_tests
+from .methods_of_tests import describe_selection, describe_tests
 from .paragraph import Methods
 from .samples import why_dropped
 
@@ -63,6 +63,7 @@ def describe_model(model: Ordination) -> Methods:
             "This is a shared map: its points are random stand-ins for the reference samples, and "
             f"its arrows and other numbers {blurred}. It was made from the following analysis."
         )
+    describe_selection(methods, record)
     _describe_dropped(methods, record)
     _describe_distances(methods, record)
     _describe_axes(methods, record)

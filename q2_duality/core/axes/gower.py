@@ -10,11 +10,12 @@ from ..data.ids import require_samples, seeded_order
 from ..data.matrix import DistancesLike, as_square, check_values
 from ..data.table import check_scale
 from ..linalg.eigen import all_eigenpairs, axis_signs, leading_eigenpairs, non_null
-from ..linalg.triangle import Triangle
+from ..linalg.triangle import STRIP_ROWS, Triangle
 from ..support.messages import check_choice
 from ..support.resources import require_memory
 
 CORRECTIONS = ("none", "sqrt", "lingoes", "cailliez")
+_MOST_IN_DOUBLE = 4096
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Gower:
         self.ids, self.correction = ids, Correction(correction)
         require_samples(ids)
         self.squares = distances
-        self._epsilon = float(np.finfo(distances.values.dtype).eps)
+        self.epsilon = float(np.finfo(distances.values.dtype).eps)
         self.probes = seeded_order(ids, 0)[:3]
         self.probe_distances = np.array([distances.row(probe) for probe in self.probes])
         self.row_means = self._check_and_square()
@@ -146,6 +147,44 @@ class Gower:
             squares[here] = strip[later[here] - start, earlier[here]]
         return self.correction.distances(squares)
 
+    def among(self, rows: np.ndarray) -> "Gower":
+        """That of some of the samples, in increasing order, as if there were no others."""
+        if len(rows) == len(self.ids):
+            return self
+        part = Triangle.zeros(len(rows), np.float32 if len(rows) > _MOST_IN_DOUBLE else np.float64)
+        for start, strip in part.strips:
+            stop = strip.shape[1]
+            for at in range(start, stop):
+                first, source = self.squares.strips[rows[at] // STRIP_ROWS]
+                strip[at - start, :at] = source[rows[at] - first].take(rows[:at])
+            strip[:] = self.correction.distances(strip)
+            lower = np.tril(strip[:, start:], -1)
+            strip[:, start:] = lower + lower.T
+        return Gower(part, self.ids[rows], self.correction.name)
+
+    def quadratic(self, V: np.ndarray) -> np.ndarray:
+        """v'Gv for each centred column of V, at half the cost of `times`."""
+        # Only near-ties would feel single precision, and a large study has none.
+        dtype = np.float32 if len(V) > _MOST_IN_DOUBLE // 4 else np.float64
+        V, sums, scale = V.astype(dtype, "C"), np.zeros(V.shape[1]), self.trace / len(V)
+        for start, strip in self.squares.strips:
+            lower = np.multiply(strip, 1 / scale, dtype=strip.dtype).astype(dtype, copy=False)
+            lower[:, start:] /= 2
+            sums -= np.einsum("ij,ij->j", V[start : strip.shape[1]], lower @ V[: strip.shape[1]])
+        return sums * scale
+
+    def between_groups(self, groups: np.ndarray) -> float:
+        """The sum of squares between these numbered groups, however many they are."""
+        sizes = np.bincount(groups)[groups]
+
+        def within(start: int, strip: np.ndarray) -> float:
+            own = slice(start, strip.shape[1])
+            rows, columns = np.nonzero(groups[own, None] == groups[: own.stop])
+            twice_stored = columns >= start
+            return np.sum(strip[rows, columns] / (sizes[own][rows] * (1 + twice_stored)))
+
+        return self.trace - float(sum(self.squares.map(within)))
+
     def dense(self) -> np.ndarray:
         G = self.squares.to_square()
         means = self._square_sums / len(G)
@@ -166,12 +205,12 @@ class Gower:
             len(self.ids),
             count,
             block=self.squares.best_block(count),
-            epsilon=self._epsilon,
+            epsilon=self.epsilon,
         )
         return sign * values, vectors
 
     def _non_null(self, values: np.ndarray) -> np.ndarray:
-        return non_null(values, max(self.trace, np.abs(values).max()), self._epsilon)
+        return non_null(values, max(self.trace, np.abs(values).max()), self.epsilon)
 
     def leading_axes(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Up to `count` eigenvalues, decreasing, and unit axes B; null axes are dropped."""

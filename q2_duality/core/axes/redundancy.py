@@ -45,7 +45,7 @@ def redundancy_axes(
 def constrained_axes(gower: Gower, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The eigenpairs of H G H, where H projects on `basis`."""
     values, rotation = np.linalg.eigh(basis.T @ gower.times(basis))
-    kept = np.flatnonzero(non_null(values, gower.trace))[::-1]
+    kept = np.flatnonzero(non_null(values, gower.trace, gower.epsilon))[::-1]
     return values[kept], basis @ rotation[:, kept]
 
 
@@ -59,6 +59,7 @@ def _residual_axes(gower: Gower, basis: np.ndarray, count: int) -> tuple[np.ndar
         # In a small study the null axes that H leaves come before the negative ones.
         n if n <= 2 * count + removed else count,
         block=gower.squares.best_block(count),
+        epsilon=gower.epsilon,
     )
-    kept = non_null(values, gower.trace)
+    kept = non_null(values, gower.trace, gower.epsilon)
     return values[kept], B[:, kept]

@@ -1,11 +1,13 @@
-"""Samples that are all but copies of each other, as technical replicates are."""
+"""Samples that differ no more than two sequencings of one would, as technical replicates do."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..linalg.csr import row_sums, with_values
+from ..linalg.csr import per_entry, row_sums, with_values
 from ..linalg.elementwise import ratio
 from ..support.resources import parallel_map
 from .ids import seeded_order
@@ -19,6 +21,8 @@ _PROBES, _LEAST_SHARE = 64, 0.1
 # The search visits every pair. Beyond this many samples, a fit can hardly learn any by heart.
 _MOST_SAMPLES = 20_000
 _BUCKETS = 256
+# Resequencing may give up to twice the distance that drawing the reads alone leads one to expect.
+_TIMES_THE_NOISE = 2
 
 
 def near_duplicate_groups(table: Table) -> np.ndarray | None:
@@ -30,11 +34,11 @@ def near_duplicate_groups(table: Table) -> np.ndarray | None:
     # Among few features, samples often lie close together by chance.
     closer = min(_CLOSER, 0.005 ** (1 / max(p - 1, 1)))
     points, probes = _sketch(table), seeded_order(table.samples, 0)[:_PROBES]
-    if np.mean(_close_circles(points, probes, most, closer).getnnz(axis=1) > 1) < _LEAST_SHARE:
+    circles_of = partial(_close_circles, points, _noise(table), most, closer)
+    if np.mean(circles_of(probes).getnnz(axis=1) > 1) < _LEAST_SHARE:
         return None
     blocks = np.array_split(np.arange(n), n**2 // 2**20 + 1)
-    found = parallel_map(lambda rows: _close_circles(points, rows, most, closer), blocks)
-    circles = sparse.vstack(found).tocsr()
+    circles = sparse.vstack(parallel_map(circles_of, blocks)).tocsr()
     labels = connected_components(circles.multiply(circles.T), directed=False)[1]
     return labels if labels.max() + 1 >= _FEWEST_GROUPS else None
 
@@ -52,8 +56,22 @@ def _sketch(table: Table) -> np.ndarray:
     return sums
 
 
+def _noise(table: Table) -> np.ndarray:
+    """Each sample's expected squared Hellinger distance from its true composition.
+
+    The root of a count has a variance of a quarter, and a single read is all noise. A sample's
+    smallest value stands for one read where the table does not count them.
+    """
+    sizes = with_values(table.values, np.abs(table.values.data))
+    read = np.ones(sizes.shape[0])
+    if not table.holds_mostly_reads:
+        read = ratio(read, with_values(sizes, 1 / sizes.data).max(axis=1).toarray().ravel())
+    variances = np.where(sizes.data <= per_entry(sizes, read), 1, 1 / 4)
+    return ratio(row_sums(with_values(sizes, variances)) * read, row_sums(sizes))
+
+
 def _close_circles(
-    points: np.ndarray, rows: np.ndarray, most: int, closer: float
+    points: np.ndarray, noise: np.ndarray, most: int, closer: float, rows: np.ndarray
 ) -> sparse.csr_matrix:
     """For each of `rows`, itself and the neighbours before the last wide gap in its distances."""
     norms = np.einsum("ij,ij->i", points, points)
@@ -63,4 +81,5 @@ def _close_circles(
     nearest = np.sort(np.partition(squares, most, axis=1)[:, : most + 1], axis=1).clip(min=1e-12)
     before_gap = nearest[:, :-1] < closer**2 * nearest[:, 1:]
     reach = np.where(before_gap, nearest[:, :-1], -1).max(axis=1)
-    return sparse.csr_matrix(squares <= reach[:, None])
+    possible = _TIMES_THE_NOISE**2 * (noise + noise[rows, None]) + 1e-12
+    return sparse.csr_matrix(squares <= np.minimum(reach[:, None], possible))

@@ -5,13 +5,11 @@ import math
 import numpy as np
 
 from ..support.messages import counted, remark, warn
-from .pairs import MOST_LEVELS
-from .permutation import FEWEST_TO_FLIP, sizes_follow
-from .results import ALPHA, VariableTest
-from .scheme import BETWEEN, FREE, WITHIN, WITHIN_ONLY, Scheme
+from .factors import Factor
+from .results import ALPHA, FEWEST_SUBJECTS, FREE, MOST_LEVELS, WITHIN_ONLY, PairTest, VariableTest
 from .terms import Term
 
-_FEW_ARRANGEMENTS = 100
+_MOST_CODES = 9
 
 
 def note_the_term(test: VariableTest, term: Term) -> None:
@@ -19,7 +17,8 @@ def note_the_term(test: VariableTest, term: Term) -> None:
     if not term.complete:
         warn(
             f"The interaction {name} is in the model without all of its columns, so its test "
-            f"includes their effects. Write {'*'.join(test.columns or [])} to test it alone."
+            f"includes their effects. Write {'*'.join(f.name for f in term.factors)} to test it "
+            "alone."
         )
     elif test.df < term.nominal_df:
         warn(
@@ -29,12 +28,22 @@ def note_the_term(test: VariableTest, term: Term) -> None:
     if term.is_grouping and len(term.levels) > MOST_LEVELS:
         remark(
             f"The variable {name} has {len(term.levels):,} levels, and pairs are compared only for "
-            f"up to {MOST_LEVELS}. To compare some, keep only their samples."
+            f"up to {MOST_LEVELS}. To compare some, choose their samples with `where`."
         )
     if test.differs == "spread":
         warn(
             f"The groups of {name} differ in spread, but not detectably in location. Its R² and "
             "pseudo-F may reflect the spread alone."
+        )
+
+
+def note_group_codes(factor: Factor) -> None:
+    values = np.unique(factor.values)
+    counting = values[0] in (0, 1) and (np.diff(values) == 1).all()
+    if counting and 2 < len(values) <= min(_MOST_CODES, len(factor.values) / 2):
+        warn(
+            f"Column {factor.name!r} holds only the numbers {values[0]:g} to {values[-1]:g}, and "
+            f"was fitted as a straight line. If they stand for groups, write groups({factor.name})."
         )
 
 
@@ -47,45 +56,41 @@ def note_the_depth(test: VariableTest, *, noun: str, rarefied: bool) -> None:
         f"{counted(test.depth_cap, 'read')} for the p-value of each {noun}"
     )
     if test.remeasured:
-        remark(f"{note} and of the distances. R², the spreads and the axes still include depth.")
+        remark(f"{note} and of the distances. R² and the axes still include depth.")
     elif rarefied:
         remark(f"{note}.")
     else:
         warn(
             f"{note}. The test on the distances allows for depth only if they were rarefied: if "
-            "they were, give their `sampling_depth`."
+            "they were, give their `sampling_depth`, and if not, their `metric`."
         )
 
 
-def note_the_units(
-    test: VariableTest, scheme: Scheme, subjects: np.ndarray, *, features: int, noun: str
+def note_the_reach(
+    test: VariableTest, pairs: list[PairTest], *, scheme: str, taxa: float, noun: str
 ) -> None:
-    """Whether there are enough of them to test the variable, and this many `features`."""
-    variable, sizes = f"The variable {test.variable!r}", np.bincount(subjects)
-    units = counted(scheme.units, "sample" if scheme.name == FREE else "subject")
-    if scheme.name == WITHIN_ONLY and sizes.max() > 2:
+    """Whether there are enough subjects to test the variable, its pairs, and this many `taxa`."""
+    assert test.units and test.least_p
+    variable = f"The variable {test.variable!r}"
+    units = counted(test.units, "sample" if scheme == FREE else "subject")
+    arranged = f"{variable} can be arranged in only {counted(round(1 / test.least_p), 'way')}"
+    if test.least_p > ALPHA:
+        warn(f"{arranged} among {units}, too few to reach p = {ALPHA} however strong its effect.")
+        return
+    if scheme == WITHIN_ONLY:
         warn(
-            f"{variable} changes within only {units}, and a test with the subject as its unit "
-            f"needs {FEWEST_TO_FLIP} to reach p = {ALPHA}. Samples were permuted within subjects "
-            "instead. That assumes that a subject's samples do not drift over time, and the "
-            "result holds for these subjects only."
+            f"{variable} was tested by permuting samples within {units}, as it takes "
+            f"{FEWEST_SUBJECTS} for a test of subjects to reach p = {ALPHA}. That assumes that a "
+            "subject's samples are independent, and do not drift over time."
         )
-    elif scheme.name in (WITHIN, WITHIN_ONLY) and scheme.units < (sizes > 1).sum():
+    if (least := math.ceil(taxa * test.least_p / ALPHA)) > 1:
+        remark(
+            f"{arranged} among {units}, so no p-value is below {test.least_p:.2g}, and no {noun} "
+            f"can reach q = {ALPHA} unless about {least:,} or more do."
+        )
+    if beyond := [pair.least_p for pair in pairs if (pair.least_p or 0) > ALPHA]:
         warn(
-            f"{variable} changes within only {scheme.units:,} of "
-            f"{counted(len(sizes), 'subject')}, and its tests rest on those alone."
+            f"For {len(beyond):,} of the {counted(len(pairs), 'pair')} of {test.variable!r}, the "
+            f"groups are too small to reach p = {ALPHA} however much they differ: no p-value can "
+            f"be below {min(filter(None, beyond)):.2g}. Judge those pairs by their R²."
         )
-    elif scheme.name == BETWEEN and sizes_follow(scheme.layout):
-        warn(
-            f"{variable} follows the number of samples per subject. Subjects with more samples "
-            f"show more of what is rare, so a rare {noun} may seem to differ when it does not. "
-            "To be sure, keep the same number of samples from each subject."
-        )
-    ways = scheme.arrangements
-    arranged = f"{variable} can be arranged in only {counted(int(ways), 'way')} among {units}"
-    if ways < 1 / ALPHA:
-        warn(f"{arranged}, too few to reach p = {ALPHA} however strong its effect.")
-    elif ways < _FEW_ARRANGEMENTS:
-        warn(f"{arranged}, so its p-values are coarse, and none can be below about {1 / ways:.2g}.")
-    elif (least := math.ceil(features / (ways * ALPHA))) > 1:
-        remark(f"{arranged}, so no {noun} can reach q = {ALPHA} unless about {least:,} or more do.")

@@ -1,10 +1,10 @@
 """Keeping sequencing depth out of the tests.
 
-A deeper sample shows more of its rare features, under any transform. Averaging over rarefactions
-evens out their means but not their zeros, which a permutation test detects all the same. So when
-depth follows the variable, the tests use a single draw.
+A deeper sample shows more of its rare features, under any transform. So where depth follows the
+variable, the deeper samples are rarefied for its tests.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,19 +12,22 @@ from scipy import sparse
 
 from ..data.table import Table
 from ..preparation.rarefaction import Rarefaction
-from .scheme import Scheme
-from .significance import column_p_values
+from .columns import column_p_values
+from .exchange import Exchange
+from .results import ALPHA
 
-# Depth follows a variable at this p-value or less, and is capped until that passes UNRELATED.
-RELATED, UNRELATED = 0.05, 0.3
+# Depth that follows a variable is capped until its p-value passes this.
+UNRELATED = 0.3
 _PERMUTATIONS = 499
+# The more samples, the less one draw's luck matters, and the more a draw costs.
+_SAMPLES_DRAWN, _MOST_DRAWS = 10_000, 100
 
 
-def depth_cap(depths: np.ndarray, scheme: Scheme, random_seed: int) -> int | None:
+def depth_cap(depths: np.ndarray, exchange: Exchange) -> int | None:
     """The most reads that a sample may keep if depth is not to follow the variable, or None.
 
     Capping, unlike rarefying to the smallest depth, loses no sample, and a few shallow ones do not
-    decide what the rest lose.
+    decide what the rest lose. It is part of the plan, so the user's seed has no say in it.
     """
     n = len(depths)
     ranks = np.append(2 ** np.arange(int(np.log2(n))) - 1, np.linspace(0, n - 1, 21).astype(int))
@@ -32,15 +35,22 @@ def depth_cap(depths: np.ndarray, scheme: Scheme, random_seed: int) -> int | Non
     if len(caps) == 1:
         return None
     p_values = column_p_values(
-        np.log(np.minimum(depths[:, None], caps)), scheme, _PERMUTATIONS, random_seed
+        np.log(np.minimum(depths[:, None], caps)), exchange, _PERMUTATIONS, 0
     )
-    return None if p_values[-1] > RELATED else int(caps[p_values > UNRELATED].max())
+    return None if p_values[-1] > ALPHA else int(caps[p_values > UNRELATED].max())
 
 
-def capped(table: Table, cap: int, random_seed: int) -> Table:
-    """The table with each sample of more than `cap` reads rarefied to that many, once."""
-    deep, shallow = np.flatnonzero(table.totals > cap), np.flatnonzero(table.totals <= cap)
-    (drawn,) = Rarefaction(cap, 1, random_seed).tables(table.take(deep), [0])
-    values = sparse.vstack([drawn.values, table.values[shallow]], "csr")
-    values.eliminate_zeros()
-    return replace(table, values=values[np.argsort(np.append(deep, shallow))])
+def rarefactions(samples: int) -> int:
+    return min(-(-_SAMPLES_DRAWN // samples), _MOST_DRAWS)
+
+
+def capped(table: Table, cap: int, random_seed: int) -> Iterator[Table]:
+    """Draws of the table in which no sample has more than `cap` reads. All store its entries."""
+    deep, draws = table.totals > cap, rarefactions(len(table.samples))
+    entries = np.repeat(deep, np.diff(table.values.indptr))
+    for drawn in Rarefaction(cap, draws, random_seed).tables(
+        table.take(np.flatnonzero(deep)), range(draws)
+    ):
+        values = sparse.csr_matrix(table.values, copy=True)
+        values.data[entries] = drawn.values.data
+        yield replace(table, values=values)

@@ -1,6 +1,6 @@
 """From metadata columns to the orthonormal bases of a linear model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -9,65 +9,74 @@ import numpy as np
 import pandas as pd
 
 from ..data.ids import locate
-from ..data.metadata import tidy_metadata
+from ..data.metadata import require_readable
 from ..linalg.bases import span
 from ..support.messages import counted, listed
-from .formula import Names, Product, read_terms
-from .terms import Factor, Term
+from .factors import Factor
+from .formula import Product, Written
+from .terms import Term
+
+# Combinations of groups that occur in a tested interaction. Time grows with their square.
+MOST_CELLS = 500
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The variables of interest and the covariates, over the `samples` that have them all.
-
-    `notes` say how the metadata were read.
-    """
+    """The variables of interest and the covariates, over the `samples` that have them all."""
 
     samples: pd.Index
     variables: list[Term]
     covariates: list[Term]
-    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
-        cls, metadata: pd.DataFrame, samples: pd.Index, variables: Names, covariates: Names | None
-    ) -> "Design":
-        """Read and check the named columns. Samples keep their order; incomplete ones go."""
-        if not isinstance(metadata, pd.DataFrame):
-            tidy_metadata(metadata)  # which explains
-        metadata = metadata.rename(columns=str)
-        tested, removed = read_terms(variables, covariates, metadata.columns)
-        tidy, notes = tidy_metadata(metadata[list(dict.fromkeys(sum(tested + removed, ())))])
-        rows = _complete_rows(tidy, samples)
-        factors = {name: Factor.of(column) for name, column in rows.items()}
-        present = set(map(frozenset, tested + removed))
+        cls,
+        metadata: pd.DataFrame,
+        samples: pd.Index,
+        variables: list[Product],
+        covariates: list[Product],
+        references: Mapping[str, str] | None = None,
+    ) -> tuple["Design", dict[str, str]]:
+        """From tidied metadata; also why each sample that it leaves out is. The order is kept."""
+        written = list(dict.fromkeys(sum(variables + covariates, ())))
+        for each in written:
+            if each.function != "groups":
+                require_readable(metadata[each.column])
+        used = metadata[list(dict.fromkeys(each.column for each in written))]
+        rows, reasons = _complete_rows(used, samples)
+        factors = {w: _referred(Factor.of(w, rows[w.column]), references or {}) for w in written}
+        present = set(map(frozenset, variables + covariates))
 
-        def term(names: Product) -> Term:
-            parts = (part for size in range(1, len(names)) for part in combinations(names, size))
-            complete = present.issuperset(map(frozenset, parts))
-            return Term(tuple(factors[name] for name in names), complete)
+        def term(parts: tuple[Written, ...]) -> Term:
+            lower = (part for size in range(1, len(parts)) for part in combinations(parts, size))
+            complete = present.issuperset(map(frozenset, lower))
+            return Term(tuple(factors[each] for each in parts), complete)
 
-        design = cls(rows.index, [*map(term, tested)], [*map(term, removed)], tuple(notes))
+        design = cls(rows.index, [*map(term, variables)], [*map(term, covariates)])
         design._check_estimable()
-        return design
+        return design, reasons
 
     def take(self, rows: np.ndarray) -> "Design":
         """The same terms on some of the samples. Nothing is checked."""
-        variables, covariates = self.variables, self.covariates
-        return Design(
-            self.samples[rows],
-            [t.take(rows) for t in variables],
-            [t.take(rows) for t in covariates],
+        variables, covariates = (
+            [t.take(rows) for t in ts] for ts in (self.variables, self.covariates)
         )
+        return Design(self.samples[rows], variables, covariates)
 
-    def testing(self, tested: Sequence[Term]) -> "Design":
-        """The design that tests some of the variables, with the others among the covariates.
+    def testing(self, *tested: Term) -> "Design":
+        """The design that tests these terms, given the others.
 
-        Interactions that contain a tested variable are left out: given those, its effect would be
+        Interactions that contain a tested term are left out: given those, its effect would be
         only the one at some level, or at zero, of another column.
         """
-        others = [term for term in self.variables if not any(map(term.contains, tested))]
-        return replace(self, variables=list(tested), covariates=self.covariates + others)
+        others = self.covariates + self.variables
+        given = [term for term in others if not any(map(term.contains, tested))]
+        return Design(self.samples, list(tested), given)
+
+    def alone(self, term: Term) -> "Design":
+        """The design that tests `term` given only its own parts, if it is an interaction."""
+        design = self.testing(term)
+        return replace(design, covariates=[t for t in design.covariates if term.contains(t)])
 
     def stacked(self, terms: Iterable[Term]) -> np.ndarray:
         """The columns of `terms`, side by side."""
@@ -89,7 +98,11 @@ class Design:
     @cached_property
     def marginal(self) -> dict[str, "Design"]:
         """The design that tests each variable."""
-        return {term.name: self.testing([term]) for term in self.variables}
+        return {term.name: self.testing(term) for term in self.variables}
+
+    @property
+    def factors(self) -> dict[str, Factor]:
+        return {f.name: f for term in self.variables + self.covariates for f in term.factors}
 
     @property
     def df(self) -> int:
@@ -100,6 +113,18 @@ class Design:
         return len(self.samples) - 1 - self.basis.shape[1]
 
     def _check_estimable(self) -> None:
+        for term in self.variables:
+            if len(term.factors) > 1 and len(term.occupied) > MOST_CELLS:
+                raise ValueError(
+                    f"The interaction {term.name!r} has {len(term.occupied):,} combinations of "
+                    f"groups, and at most {MOST_CELLS} can be tested. Merge groups, or use `by`."
+                )
+            if wider := [other.name for other in self.covariates if other.contains(term)]:
+                raise ValueError(
+                    f"The variable {term.name!r} is part of {listed(wider, 'interaction')} in "
+                    "`covariates`, so it has no single effect to test. Move the interaction to "
+                    "`variables`, or leave it out."
+                )
         if self.residual_df < 1:
             raise ValueError(
                 f"The variables and covariates fit all {counted(len(self.samples), 'sample')} "
@@ -111,16 +136,8 @@ class Design:
                 "An interaction in `variables` has the same name as a column there. "
                 "Rename the column."
             )
-        for term in self.variables:
+        for term in (term for term in self.variables if not self.marginal[term.name].df):
             others = self.marginal[term.name].covariates
-            if wider := [other.name for other in others if other.contains(term)]:
-                raise ValueError(
-                    f"The variable {term.name!r} is part of {listed(wider, 'interaction')} in "
-                    "`covariates`, so it has no single effect to test. Move the interaction to "
-                    "`variables`, or leave it out."
-                )
-            if self.marginal[term.name].df:
-                continue
             alone = [o for o in others if not span(term.columns, span(o.columns)).size]
             confounders = listed((other.name for other in alone or others), "other column")
             if len(term.factors) > 1:
@@ -134,17 +151,33 @@ class Design:
             )
 
 
-def _complete_rows(metadata: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
+def _referred(factor: Factor, references: Mapping[str, str]) -> Factor:
+    level = references.get(factor.name, references.get(factor.written.column))
+    if level is None:
+        return factor
+    if level not in factor.levels:
+        has = f"has {listed(factor.levels, 'level')}" if factor.levels else "holds numbers"
+        raise ValueError(
+            f"`reference_levels` names {level!r}, but {factor.name!r} {has} in the samples "
+            "analysed. Name one of a categorical column's levels."
+        )
+    return replace(factor, reference=factor.levels.index(level))
+
+
+def _complete_rows(metadata: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, dict]:
     described = samples[samples.isin(metadata.index)]
     wanted = described if len(described) else samples  # with none, `locate` explains
-    rows = metadata.iloc[locate(wanted, metadata.index, "distance matrix", "metadata")]
+    rows = metadata.iloc[locate(wanted, metadata.index, "table", "metadata")]
     blank = rows.isna()
+    reasons = dict.fromkeys(samples.difference(described), "no row in the metadata")
+    for name in rows.columns[::-1]:
+        reasons |= dict.fromkeys(rows.index[blank[name]], f"no value for {name}")
     complete = rows[~blank.any(axis=1)]
     if len(complete) < 3:
         gaps = listed(rows.columns[blank.any()], "column")
         cause = f"values are missing in {gaps}" if blank.any(axis=None) else "no others have a row"
         raise ValueError(
-            f"The metadata are complete for only {counted(len(complete), 'sample')} of the "
-            f"distance matrix, and 3 are needed: {cause}. Fill them in, or use other columns."
+            f"The metadata are complete for only {counted(len(complete), 'sample')}, and 3 are "
+            f"needed: {cause}. Fill them in, or use other columns."
         )
-    return complete
+    return complete, reasons

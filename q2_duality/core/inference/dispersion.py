@@ -1,53 +1,54 @@
-"""Whether groups differ in spread: PERMDISP (Anderson 2006; Stier et al. 2013)."""
+"""Whether groups differ in spread: PERMDISP (Anderson 2006), given the covariates."""
 
 import numpy as np
-import pandas as pd
 
-from .design import Design
+from ..axes.gower import Gower
+from ..linalg.bases import ALIASED, without
+from .columns import column_p_values
 from .permanova import residual_squares
-from .permutation import Untestable, choose_scheme
+from .plan import Question
 from .results import DispersionTest
-from .significance import column_p_values
-from .terms import Term
 
 
 def dispersion_test(
-    G: np.ndarray,
-    samples: pd.Index,
-    variable: Term,
-    subjects: np.ndarray,
-    *,
-    permutations: int,
-    random_seed: int,
+    gower: Gower, question: Question, permutations: int, random_seed: int
 ) -> DispersionTest | None:
-    """A one-way analysis of the distances to the groups' centroids, or None if there is none.
+    """An analysis of each sample's distance from its fitted value, or None if there is none.
 
-    A small group lies closer to its own centroid, so distances are scaled by √(n / (n - 1)).
-    A group of one has no spread, and is left out.
+    A small group lies closer to its own centroid, so distances are scaled by their leverage, which
+    without covariates is √(n / (n - 1)) (Stier et al. 2013). A group of one is left out.
     """
-    groups = variable.codes
-    sizes = np.bincount(groups)
-    if (sizes > 1).sum() < 2:
+    basis = question.design.basis
+    free = 1 - 1 / len(basis) - np.sum(basis**2, axis=1)
+    rows = np.flatnonzero(free > ALIASED)
+    distances = np.sqrt(residual_squares(gower, basis)[rows].clip(min=0) / free[rows])
+    if len(rows) < 3:
         return None
-    squares = residual_squares(G, variable.factors[0].columns(shifted=False) / np.sqrt(sizes))
-    rows = np.flatnonzero(sizes[groups] > 1)
-    size = sizes[groups[rows]]
-    distances = np.sqrt(squares[rows].clip(min=0) * size / (size - 1))
+    question = question if len(rows) == len(free) else question.take(rows)
+    design, (term,) = question.design, question.design.variables
+    if not design.df or design.residual_df < 1:
+        return None
+    groups, sizes = term.cells, np.bincount(term.cells)
+    left = without(design.basis, distances - distances.mean())
+    columns = np.hstack([term.columns, design.covariate_basis])
+    effects = term.columns @ np.linalg.lstsq(columns, distances, ALIASED)[0][: len(sizes)]
+    means = np.bincount(groups, distances.mean() + effects) / sizes
 
-    design = Design(samples, [variable], []).take(rows)
-    codes = design.variables[0].codes
-    means = np.bincount(codes, distances) / np.bincount(codes)
-    within = np.sum((distances - means[codes]) ** 2)
-    if within <= 1e-12 * np.sum(distances**2):  # as in groups of two
+    # The k members of a group share its centroid, so that their distances agree too well: their
+    # mean is off by (k - 1) / (k - 2) times what their scatter suggests, as the jackknife shows
+    # (Miller 1968; Gijbels & Omelka 2013). Each group's effect is shrunk by that much.
+    units = question.exchange.subjects.codes
+    members = np.bincount(np.unique(np.column_stack([groups, units]), axis=0)[:, 0])
+    kept = ((members - 2) / (members - 1).clip(min=1)).clip(min=0)[groups]
+    if not kept.any() or left @ left <= 1e-12 * distances @ distances:
         return None
-    try:
-        scheme = choose_scheme(design, subjects[rows])
-    except Untestable:
-        return None
-    between = np.sum((means[codes] - distances.mean()) ** 2)
+    shrunk = distances - (1 - kept) * (effects - np.average(effects, weights=kept**2))
+    explained = np.sum((design.variable_basis.T @ distances) ** 2)
     return DispersionTest(
-        variable=variable.name,
-        f=float(between / design.df / (within / design.residual_df)),
-        p_value=float(column_p_values(distances[:, None], scheme, permutations, random_seed)[0]),
-        distances=dict(zip(design.variables[0].levels, means.tolist())),
+        variable=term.name,
+        f=float(explained / design.df / (left @ left / design.residual_df)),
+        p_value=float(
+            column_p_values(shrunk[:, None], question.exchange, permutations, random_seed)[0]
+        ),
+        distances=dict(zip(term.levels, means.tolist())),
     )

@@ -1,34 +1,37 @@
-"""PERMANOVA (McArdle & Anderson 2001) on the Gower matrix G, held dense.
+"""PERMANOVA (McArdle & Anderson 2001): the classical sums of squares, and a p-value for location.
 
-Sums of squares and the pseudo-F are the classical ones. The p-value is not that of the pseudo-F,
-which groups that differ only in spread can make as large as they like.
+Groups that differ only in spread can make the pseudo-F as large as they like. So the p-value is
+that of F₂ (Anderson et al. 2017), which divides the sum of squares by the variances of the samples
+that it weighs. Taking those from the model without the variable, as a score test does, extends it
+to covariates and subjects. In a balanced design of one variable it orders permutations as F does.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
+from ..axes.gower import Gower
+from ..linalg.bases import without
 from ..linalg.elementwise import ratio
-from ..support.resources import parallel_map, progress
+from ..support.resources import require_memory
 from .design import Design
+from .exchange import Draws, Exchange, mean_squares
 from .results import Inertia
-from .scheme import Scheme
 
-# Under a distance that is not linear in the table, a group's centroid moves when it spreads. This
-# part of the squared change in radius covers the squared move in Dirichlet studies (Bray-Curtis).
-SPREAD_ALLOWANCE = 0.5
+TIE = 1e-9
 
-TIE = 1e-10
-_COLUMNS_AT_ONCE, _BATCHES_AT_ONCE = 256, 8
+# A drawn variable's sum of squares; and each subject's own part in it, between and within.
+_Form = tuple[Callable[[Draws], np.ndarray], np.ndarray, np.ndarray]
 
 
-def partition(G: np.ndarray, design: Design) -> Inertia:
-    squares = np.einsum("ij,ij->j", design.basis, G @ design.basis)
+def partition(gower: Gower, design: Design) -> Inertia:
+    squares = np.einsum("ij,ij->j", design.basis, gower.times(design.basis))
     covariates, variables = (
         float(part.sum()) for part in np.split(squares, [design.covariate_basis.shape[1]])
     )
-    total = float(np.trace(G))
-    residual = total - covariates - variables
-    return Inertia(total=total, covariates=covariates, variables=variables, residual=residual)
+    residual = gower.trace - covariates - variables
+    return Inertia(total=gower.trace, covariates=covariates, variables=variables, residual=residual)
 
 
 def has_residual(parts: Inertia) -> bool:
@@ -46,56 +49,84 @@ def adjusted_r_squared(parts: Inertia, design: Design) -> float:
     return (before - after) * (len(design.samples) - 1) / parts.total
 
 
-def among(G: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The Gower matrix of some of the samples."""
-    part = G[np.ix_(rows, rows)]
-    part -= part.mean(axis=0)
-    part -= part.mean(axis=1)[:, None]
-    return part
-
-
-def residual_squares(G: np.ndarray, basis: np.ndarray) -> np.ndarray:
+def residual_squares(gower: Gower, basis: np.ndarray) -> np.ndarray:
     """The diagonal of (I - H) G (I - H): squared distances from the fit on orthonormal `basis`."""
-    product = G @ basis
-    return np.diag(G) + np.einsum("ij,ij->i", basis, basis @ (basis.T @ product) - 2 * product)
+    product = gower.times(basis)
+    return gower.diagonal + np.einsum("ij,ij->i", basis, basis @ (basis.T @ product) - 2 * product)
 
 
-def distance_p_value(G: np.ndarray, scheme: Scheme, permutations: int, random_seed: int) -> float:
-    """The p-value for a difference in location.
-
-    The statistic is the variables' sum of squares, less the allowance for spread, over what the
-    rows' own variances lead one to expect of it. The divisor is that of F₂ (Anderson et al. 2017),
-    extended to any model and taken from the model without the variables.
-    """
-    layout = scheme.layout
-    radii = np.sqrt(residual_squares(G, layout.design.covariate_basis).clip(min=0))
-    radii, rows = layout.rows @ radii, layout.rows
-    if rows.shape[0] < len(G):  # else the rows are the samples, and G need not be copied
-        G, rows = rows @ (rows @ G).T, sparse.identity(rows.shape[0], format="csr")
-    removed = rows.T @ np.hstack([layout.block_basis.T.toarray(), layout.reduced])
-    variances = scheme.variances(rows @ residual_squares(G, removed), layout.leverage)
-    if variances.sum() <= TIE * abs(np.trace(G)):  # the rows do not differ, given the covariates
-        return 1.0
-
-    def statistics(margins: np.ndarray) -> np.ndarray:
-        M = margins.reshape(len(margins), -1)
-        V = rows.T @ M
-        explained = np.einsum("ij,ij->j", V, G @ V) - SPREAD_ALLOWANCE * (radii @ M) ** 2
-        parts = np.array([explained, variances @ M**2]).reshape(2, *margins.shape[1:])
-        return ratio(*parts.sum(axis=1)).clip(min=0)
-
-    needed = statistics(layout.margin[:, :, None])[0] - TIE
-    batch = max(1, _COLUMNS_AT_ONCE // layout.df)
-
-    def as_extreme(start: int) -> list[int]:
-        count, seed = min(batch, permutations - start), (random_seed, 0, start)
-        drawn = (scheme.margins(exchange, count, seed) for exchange in scheme.exchanges)
-        return [np.sum(statistics(margins) >= needed) for margins in drawn]
-
-    starts = range(0, permutations, batch)
-    rounds = [starts[i : i + _BATCHES_AT_ONCE] for i in range(0, len(starts), _BATCHES_AT_ONCE)]
-    extreme = sum(
-        np.sum(parallel_map(as_extreme, each), axis=0)
-        for each in progress(rounds, "Testing the distances")
+def statistics(gower: Gower, exchange: Exchange, permutations: int, random_seed: int) -> np.ndarray:
+    """The statistic of the data, and then of each draw."""
+    form = _among_subjects if exchange.subjects.repeated else _among_samples
+    explained, *own = form(gower, exchange)
+    between, within = (
+        ratio(squares.clip(min=0), exchange.unexplained(columns, exchange.covariates))
+        for squares, columns in zip(own, (exchange.between, exchange.within))
     )
-    return (int(np.max(extreme)) + 1) / (permutations + 1)
+
+    def statistic(draws: Draws) -> np.ndarray:
+        whole, left = exchange.lengths(draws)
+        variance = ratio(between @ mean_squares(draws) + within.sum(), whole)
+        return ratio(explained(draws), left * variance * (variance > TIE**1.5 * gower.trace))
+
+    drawn = exchange.map(statistic, range(exchange.permutations(permutations)), random_seed)
+    return np.concatenate([statistic(exchange.observed), *drawn])
+
+
+def p_value(exchange: Exchange, statistics: np.ndarray) -> float:
+    extreme = np.sum(statistics[1:] >= statistics[0] - TIE)
+    return float(exchange.p_values(extreme, len(statistics) - 1))
+
+
+def omnibus_p_value(exchange: Exchange, by_metric: list[np.ndarray]) -> float:
+    """The least p-value over several distances, judged by the same draws (Tang et al. 2016)."""
+    ranks = [np.searchsorted(np.sort(each), each - TIE) for each in by_metric]
+    return p_value(exchange, np.max(ranks, axis=0))
+
+
+def _among_samples(gower: Gower, exchange: Exchange) -> _Form:
+    order, basis = exchange.subjects.codes, exchange.covariates
+
+    def explained(draws: Draws) -> np.ndarray:
+        columns = without(basis, draws.means.reshape(len(order), -1)[order])
+        return gower.quadratic(columns).reshape(draws.means.shape[1:]).sum(axis=0)
+
+    return explained, np.bincount(order, residual_squares(gower, basis)), np.zeros(len(order))
+
+
+def _among_subjects(gower: Gower, exchange: Exchange) -> _Form:
+    """A draw is linear in the subjects' means and signs, so G shrinks to the subjects' order."""
+    n, count, width = len(gower.ids), len(exchange.subjects), exchange.variable.shape[1]
+    require_memory(
+        8 * (n**2 + 2 * n * count + (width + 2) * count**2),
+        f"Testing {n:,} samples of {count:,} subjects",
+        "Use a random subset of the subjects.",
+    )
+    G, given = gower.dense(), exchange.covariates
+    dual = exchange.subjects.weighted(exchange.subjects.weighted(given))
+    fitted = dual.T @ G
+
+    def times_G(summing: sparse.csc_matrix) -> np.ndarray:
+        return summing.tocsr() @ G - (summing @ given) @ fitted
+
+    def reduced(rows: np.ndarray, summing: sparse.csc_matrix) -> np.ndarray:
+        return (summing @ rows.T).T - (rows @ dual) @ (summing @ given).T
+
+    within = exchange.summing(exchange.within)
+    of_signs = sum((reduced(times_G(each), each) for each in within), np.zeros((count, count)))
+    of_means, of_both = np.zeros((count, count)), np.zeros((count, width * bool(within), count))
+    for place, between in enumerate(exchange.summing(exchange.between)):
+        rows = times_G(between)
+        of_means += reduced(rows, between)
+        for column, each in enumerate(within[place * width : (place + 1) * width]):
+            of_both[:, column] += 2 * reduced(rows, each)
+
+    def explained(draws: Draws) -> np.ndarray:
+        means, signs = draws
+        products = (of_means @ means.reshape(count, -1)).reshape(means.shape)
+        if not within:
+            return np.einsum("sab,sab->b", means, products)
+        products += (of_both.reshape(-1, count) @ signs).reshape(means.shape)
+        return np.einsum("sab,sab->b", means, products) + np.sum(signs * (of_signs @ signs), axis=0)
+
+    return explained, np.diag(of_means), np.diag(of_signs)

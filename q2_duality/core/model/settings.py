@@ -17,12 +17,14 @@ class Settings:
     Attributes
     ----------
     proportion_of : what `proportion_explained` is a share of
+    where : the condition that chose the samples; blank if it was not given in words
     recognised_metric : the metric of distances that the user gave, if it is known
     metric_stated : whether it is known only from the user's word, and not from an exact match
     """
 
     proportion_of: str | None = None
     correction: str | None = None
+    where: str | None = None
     # Fitted loadings
     method: str | None = None
     fitted_dimensions: int | None = None
@@ -40,6 +42,9 @@ class Settings:
     covariates: tuple[str, ...] | None = None
     permutations: int | None = None
     level: str | None = None
+    by: str | None = None
+    independent: bool | None = None
+    min_prevalence: float | None = None
     # pca, ca and dca
     standardize: bool | None = None
     scaling: int | None = None

@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass
 
-from ..inference.results import DispersionTest, Inertia, ModelTest, PairTest, VariableTest
+from ..inference.results import (
+    Contrast,
+    DispersionTest,
+    Inertia,
+    ModelTest,
+    PairTest,
+    Plan,
+    RepeatedTest,
+    Untested,
+    VariableTest,
+)
 
 Numbers = tuple[float, ...]
 
@@ -82,10 +92,16 @@ class Statistics:
     constrained_by_chance: tuple[int, ...] | None = None
     residual_beyond_chance: int | None = None
     table_check: float | None = None
+    plan: Plan | None = None
     tests: tuple[VariableTest, ...] | None = None
     pairwise: tuple[PairTest, ...] | None = None
     dispersion: tuple[DispersionTest, ...] | None = None
     model: ModelTest | None = None
+    contrasts: tuple[Contrast, ...] | None = None
+    by: tuple[RepeatedTest, ...] | None = None
+    screen: tuple[RepeatedTest, ...] | None = None
+    metrics: tuple[RepeatedTest, ...] | None = None
+    untested: tuple[Untested, ...] | None = None
     centroids: tuple[Centroid, ...] | None = None
     vectors: tuple[Vector, ...] | None = None
     levels: dict[str, tuple[str, ...]] | None = None

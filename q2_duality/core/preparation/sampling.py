@@ -8,11 +8,8 @@ import pandas as pd
 
 from ..data.table import Table
 from ..support.messages import check_whole, counted, listed, warn
-from .depths import as_counts, depths_behind_shares
+from .depths import Depths, as_counts
 from .rarefaction import Rarefaction, require_counts
-
-# Below this median the counts may well be of individuals, where a poor site is no failed sample.
-_LEAST_MEDIAN, _MOST_MIN_DEPTH = 300, 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +98,7 @@ class Sampling:
             check_whole("sampling_depth", sampling_depth, 0)
         check_whole("iterations", iterations, 1)
         check_whole("random_seed", random_seed, 0)
-        from_shares = bool(sampling_depth) and depths_behind_shares(table) is not None
+        from_shares = bool(sampling_depth) and Depths.of(table).inferred
         table = as_counts(table) if from_shares else table
         if sampling_depth:
             require_counts(table)
@@ -174,13 +171,7 @@ class Sampling:
 
 
 def default_min_depth(table: Table) -> int:
-    return least_usual_depth(table.totals) if table.holds_mostly_reads else 0
-
-
-def least_usual_depth(depths: np.ndarray) -> int:
-    """A tenth of the median depth: blanks and failed samples lie far below it."""
-    median = np.median(depths[depths > 0])
-    return min(int(np.ceil(median / 10)), _MOST_MIN_DEPTH) if median >= _LEAST_MEDIAN else 0
+    return Depths.of(table).least_usual if table.holds_mostly_reads else 0
 
 
 def has_small_totals(table: Table) -> bool:

@@ -1,22 +1,25 @@
-"""What the tests of `constrain` found: in sentences, and as tables."""
+"""What the tests found, in sentences. Each is written from the results' fields."""
 
 import numpy as np
 import pandas as pd
 
 from ..data.taxonomy import FEATURE, Taxonomy
-from ..inference.results import ALPHA, VariableTest
-from ..inference.scheme import FREE, WITHIN_ONLY
+from ..inference.results import (
+    ALPHA,
+    FEWEST_SUBJECTS,
+    FREE,
+    OMNIBUS,
+    WITHIN_ONLY,
+    Inertia,
+    RepeatedTest,
+    VariableTest,
+)
 from ..model.record import Record
 from ..support.messages import counted, joined
+from .contrasts import directions_in_words
+from .tables_of_tests import metric_words
 
-_PLURALS = {"feature": "features", "taxon": "taxa"}
-_NAMED = 3
-_DIFFERS = {
-    "neither": "Neither",
-    "location": "Location",
-    "spread": "Spread",
-    "both": "Location and spread",
-}
+_NAMED, _GROUPS_NAMED = 3, 6
 
 
 def tested_names(record: Record, taxonomy: Taxonomy) -> tuple[str, pd.Series]:
@@ -31,33 +34,93 @@ def answers(record: Record, taxonomy: Taxonomy | None = None) -> list[str]:
     if record.loadings is None or not record.statistics.tests:
         return []
     _, names = tested_names(record, taxonomy or Taxonomy(record.loadings.index))
-    return [
-        " ".join(
-            filter(None, [_effect(record, test), _spread(record, test), _hits(record, test, names)])
+
+    def sentences(test: VariableTest) -> list[str | None]:
+        repeated = _in_groups(record, test), _under_metrics(record, test)
+        opening = _effect(record, test), _kinds(test), _spread(record, test)
+        return [*opening, *repeated, _hits(record, test, names)]
+
+    return [" ".join(filter(None, sentences(test))) for test in record.statistics.tests]
+
+
+def other_answers(record: Record) -> list[str]:
+    """On covariates that were only removed, and on the columns that were screened."""
+    statistics, covariates, sentences = record.statistics, record.settings.covariates, []
+    if covariates and not statistics.tests and isinstance(inertia := statistics.inertia, Inertia):
+        sentences.append(
+            f"This map is of what is left without {joined(covariates)}, which made "
+            f"{_percent(inertia.covariates / inertia.total)} of the distances."
         )
-        for test in record.statistics.tests
-    ]
+    if rows := statistics.screen:
+        found = [row for row in rows if row.q_value <= ALPHA]
+        leading = [f"{row.variable} ({_percent(row.adjusted_r_squared)})" for row in found[:_NAMED]]
+        given = f", given {joined(covariates)}" if covariates else ""
+        verdict = f"{len(found) or 'none'} {'have' if found[1:] else 'has'} q ≤ {ALPHA}"
+        led = f", led in adjusted R² by {joined(leading)}" if found else ""
+        sentences.append(
+            f"Of {counted(len(rows), 'column')} tested one at a time{given}, {verdict}{led}."
+        )
+    return sentences
+
+
+def leading_test(record: Record) -> VariableTest:
+    """The widest interaction that is significant, for the distances or for any taxon, since its
+    columns then have no single effect. Without one, the first variable."""
+
+    def width(test: VariableTest) -> int:
+        assert record.loadings is not None
+        least = min(test.p_value, record.loadings[f"q_value_{test.variable}"].min())
+        return len(test.names) - 1 if least <= ALPHA else 0
+
+    return max(record.statistics.tests or (), key=width)
 
 
 def in_brief(test: VariableTest) -> str:
-    return f"{test.variable} ({_percent(test.r_squared)}, p = {test.p_value:.2g})"
+    return f"{test.variable} ({_percent(test.r_squared)}, p = {_p(test.p_value)})"
 
 
-def _percent(share: float) -> str:
-    return "under 0.1%" if share < 0.0005 else f"{share:.1%}"
+def _percent(fraction: float | None) -> str:
+    return "under 0.1%" if (fraction or 0) < 0.0005 else f"{fraction:.1%}"
+
+
+def _p(value: float) -> str:
+    """Two digits, or as many as show which side of 0.05 it is on."""
+    return f"{value:.4g}" if value > ALPHA >= float(f"{value:.2g}") else f"{value:.2g}"
 
 
 def _effect(record: Record, test: VariableTest) -> str:
-    own = set(test.names)
+    own, whole = set(test.names), record.statistics.model
     others = [t.variable for t in record.statistics.tests or () if not own <= set(t.names)]
     given = [*(record.settings.covariates or ()), *others]
-    subject = test.variable if len(own) == 1 else f"the interaction of {joined(test.names)}"
-    opening = f"After allowing for {joined(given)}, {subject}" if given else subject
+    name = test.variable if len(own) == 1 else f"the interaction of {joined(test.names)}"
+    opening = f"After allowing for {joined(given)}, {name}" if given else name
     if not given and len(own) > 1:
         opening = opening.replace("the", "The", 1)
-    chance = ", which could be chance" if test.p_value > ALPHA else ""
-    basis = ", ".join(filter(None, [f"p = {test.p_value:.2g}", _permuted(test)]))
-    return f"{opening} explains {_percent(test.r_squared)} of the distances{chance} ({basis})."
+    alone = test.r_squared_alone or 0
+    overlaps = alone > max(2 * test.r_squared, test.r_squared + 0.01)
+    together = overlaps and others and whole and whole.p_value <= ALPHA < test.p_value
+    chance = ", which could be chance" if test.p_value > ALPHA and not together else ""
+    if (test.least_p or 0) > ALPHA:
+        chance = ", which so small a study cannot tell from chance"
+    basis = ", ".join(filter(None, [f"p = {_p(test.p_value)}", _permuted(test)]))
+    sentence = f"{opening} explains {_percent(test.r_squared)} of the distances{chance} ({basis})"
+    if test.units and test.units < FEWEST_SUBJECTS and not _by_samples(test):
+        sentence += (
+            f"; that rests on only {counted(test.units, 'subject')}, and is wrong if their labels "
+            "were reused between groups, as cage numbers often are"
+        )
+    if overlaps:
+        sentence += f". Alone it explains {_percent(alone)}, as it overlaps with {joined(given)}"
+    if together and whole:
+        sentence += (
+            f". Together the variables explain {_percent(whole.r_squared)} "
+            f"(p = {_p(whole.p_value)}), but their parts cannot be told apart"
+        )
+    return f"{sentence}."
+
+
+def _by_samples(test: VariableTest) -> bool:
+    return test.scheme == FREE or test.scheme.startswith("within levels")
 
 
 def _permuted(test: VariableTest) -> str | None:
@@ -65,8 +128,13 @@ def _permuted(test: VariableTest) -> str | None:
         return None
     if test.scheme == WITHIN_ONLY:
         return f"samples permuted within {counted(test.units, 'subject')}"
-    free = test.scheme == FREE or test.scheme.startswith("within levels")
-    return f"{counted(test.units, 'sample' if free else 'subject')} permuted"
+    return f"{counted(test.units, 'sample' if _by_samples(test) else 'subject')} permuted"
+
+
+def _kinds(test: VariableTest) -> str | None:
+    if test.p_between is None or test.p_within is None:
+        return None
+    return f"Between subjects alone p = {_p(test.p_between)}, and within them {_p(test.p_within)}."
 
 
 def _spread(record: Record, test: VariableTest) -> str | None:
@@ -74,117 +142,66 @@ def _spread(record: Record, test: VariableTest) -> str | None:
         return None
     (spread,) = (t for t in record.statistics.dispersion or () if t.variable == test.variable)
     widest = max(spread.distances, key=spread.distances.__getitem__)
-    also = "also " if test.differs == "both" else ""
-    return f"Its groups {also}differ in spread (p = {spread.p_value:.2g}; {widest} varies most)."
+    basis = f"(p = {_p(spread.p_value)}; {widest} varies most)"
+    if test.differs == "both":
+        return f"Its groups also differ in spread {basis}, which may be part of that difference."
+    return f"Its groups differ in spread {basis}."
+
+
+def _in_groups(record: Record, test: VariableTest) -> str | None:
+    if not (rows := [row for row in record.statistics.by or () if row.variable == test.variable]):
+        return None
+    found = [row for row in rows if row.q_value <= ALPHA]
+    groups = f"{len(found) or 'none'} of {counted(len(rows), 'group')}"
+    sentence = f"By {record.settings.by}, it has q ≤ {ALPHA} in {groups}"
+    if len(found) > _GROUPS_NAMED:
+        found = sorted(found, key=lambda row: -(row.adjusted_r_squared or 0))[:_NAMED]
+        return f"{sentence}, led by {_sizes(found)}."
+    return f"{sentence}: {_sizes(found)}." if found else f"{sentence}."
+
+
+def _sizes(rows: list[RepeatedTest]) -> str:
+    return joined([f"{row.group} (R² {_percent(row.r_squared)})" for row in rows])
+
+
+def _under_metrics(record: Record, test: VariableTest) -> str | None:
+    rows = [row for row in record.statistics.metrics or () if row.variable == test.variable]
+    if not (each := [row for row in rows if row.metric != OMNIBUS]):
+        return None
+    missed = [metric_words(row) for row in each if row.p_value > ALPHA]
+    but = f" (not {joined(missed)})" if 0 < len(missed) < len(each) else ""
+    return (
+        f"It has p ≤ {ALPHA} under {len(each) - len(missed) or 'none'} of "
+        f"{counted(len(each), 'distance')}{but}; over all of them p = {_p(rows[-1].p_value)}."
+    )
 
 
 def _hits(record: Record, test: VariableTest, names: pd.Series) -> str:
-    noun = "taxon" if record.settings.level else "feature"
-    rows = tested_rows(record, test)
+    noun, nouns = ("taxon", "taxa") if record.settings.level else ("feature", "features")
+    rows, plan = tested_rows(record, test), record.statistics.plan
+    rare = ""
+    if plan and plan.untested:
+        were = "was" if plan.untested == 1 else "were"
+        rare = f" Of {len(names):,} {nouns}, {plan.untested:,} {were} too rare to test."
     if not len(hits := rows[rows["q_value"] <= ALPHA]):
-        return f"No {noun} has q ≤ {ALPHA}."
+        return f"No {noun} has q ≤ {ALPHA}.{rare}"
     leading = [f"{names[row]} ({words})" for row, words in hits["direction"][:_NAMED].items()]
-    count = f"1 {noun} has" if len(hits) == 1 else f"{len(hits):,} {_PLURALS[noun]} have"
-    return f"{count} q ≤ {ALPHA}{', led by' if len(hits) > _NAMED else ':'} {joined(leading)}."
+    count = f"1 {noun} has" if len(hits) == 1 else f"{len(hits):,} {nouns} have"
+    return (
+        f"{count} q ≤ {ALPHA}{', led by' if len(hits) > _NAMED else ':'} {joined(leading)}.{rare}"
+    )
 
 
 def tested_rows(record: Record, test: VariableTest) -> pd.DataFrame:
-    """Each feature's or taxon's test, with its direction in words.
+    """Each tested feature or taxon, with its direction in words.
 
     Significant ones come first, by their share of the effect; the rest follow by p-value.
     """
     assert record.loadings is not None
-    wanted = ("direction", "distance_share", "share", "r_squared", "p_value", "q_value")
+    wanted = ("distance_share", "share", "r_squared", "p_value", "q_value")
     names = {f"{name}_{test.variable}": name for name in wanted}
-    rows = record.loadings.filter(names).rename(columns=names)
+    words = directions_in_words(record, test)
+    rows = record.loadings.filter(names).rename(columns=names).loc[words.index]
     share = rows.get("distance_share", rows["share"])
-    rows = rows.iloc[np.lexsort([-share, rows["p_value"] * (rows["q_value"] > ALPHA)])]
-    words = _direction_words(record, test)
-    return rows.assign(direction=[words.get(int(code), "") for code in rows["direction"]])
-
-
-def _direction_words(record: Record, test: VariableTest) -> dict[int, str]:
-    levels = (record.statistics.levels or {}).get(test.variable, ())
-    if len(test.names) == 1:
-        if not levels:
-            return {1: f"rises with {test.variable}", -1: f"falls with {test.variable}"}
-        if len(levels) == 2:
-            return {1: f"higher in {levels[1]}", -1: f"higher in {levels[0]}"}
-        return {place: f"highest in {level}" for place, level in enumerate(levels, 1)}
-
-    # The cell in which a feature most exceeds what the columns' own effects would give.
-    slopes = joined(test.numbers) if test.numbers else None
-    if not levels:
-        return {1: f"rises with the product of {slopes}", -1: f"falls with the product of {slopes}"}
-    cells = dict(enumerate(levels, 1))
-    if test.signed:
-        cells = {1: levels[-1], -1: levels[-2]}
-    lead = f"rises more or falls less with {slopes}" if slopes else "above the separate effects"
-    return {code: f"{lead} in {cell}" for code, cell in cells.items()}
-
-
-def tables_of_tests(record: Record) -> dict[str, pd.DataFrame]:
-    """The tests, the pairs and the dispersion, by title, as far as the model has them."""
-    statistics = record.statistics
-    tests = [
-        {
-            "Variable": test.variable,
-            "df": test.df,
-            "Sum of squares": test.sum_of_squares,
-            "R²": test.r_squared,
-            "Pseudo-F": test.pseudo_f,
-            "p": test.p_value,
-            "Groups differ in": _DIFFERS.get(test.differs or ""),
-            "Permuted": test.scheme,
-        }
-        for test in statistics.tests or ()
-    ]
-    if whole := statistics.model:
-        tests.append(
-            {
-                "Variable": "Whole model",
-                "df": whole.df,
-                "Sum of squares": whole.sum_of_squares,
-                "R²": whole.r_squared,
-                "Adjusted R²": whole.adjusted_r_squared,
-                "Pseudo-F": whole.pseudo_f,
-                "p": whole.p_value,
-            }
-        )
-    pairs = [
-        {
-            "Variable": pair.variable,
-            "Group": pair.levels[0],
-            "Against": pair.levels[1],
-            "Samples": pair.samples,
-            "R²": pair.r_squared,
-            "Pseudo-F": pair.pseudo_f,
-            "p": pair.p_value,
-            "q": pair.q_value,
-        }
-        for pair in statistics.pairwise or ()
-        if len((statistics.levels or {})[pair.variable]) > 2  # else it is the variable's own test
-    ]
-    spreads = [
-        {
-            "Variable": test.variable,
-            "F": test.f,
-            "p": test.p_value,
-            "Mean distance to the centroid": "; ".join(
-                f"{level} {test.distances[level]:.3g}"
-                for level in sorted(test.distances, key=test.distances.__getitem__, reverse=True)
-            ),
-        }
-        for test in statistics.dispersion or ()
-    ]
-    tables = {"PERMANOVA": tests, "Pairs of groups": pairs, "Dispersion": spreads}
-    frames = {title: pd.DataFrame(rows) for title, rows in tables.items() if rows}
-    return {title: _tidied(frame) for title, frame in frames.items()}
-
-
-def _tidied(frame: pd.DataFrame) -> pd.DataFrame:
-    """Without empty columns, with NaN for every blank, and with the two R² side by side."""
-    frame = frame.dropna(axis=1, how="all")
-    if "Adjusted R²" in frame:
-        frame.insert(frame.columns.get_loc("R²") + 1, "Adjusted R²", frame.pop("Adjusted R²"))
-    return frame.where(frame.notna(), np.nan)
+    order = np.lexsort([-share, rows["p_value"] * (rows["q_value"] > ALPHA)])
+    return rows.assign(direction=words).iloc[order]

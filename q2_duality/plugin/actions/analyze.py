@@ -1,24 +1,32 @@
 """The pipeline `analyze`: from a table to the page."""
 
 import pandas as pd
+from q2_types.distance_matrix import DistanceMatrix, DistanceMatrixDirectoryFormat
 from q2_types.tree import NewickFormat
 from qiime2.plugin import Choices, Plugin, Str, Visualization
 from qiime2.sdk.usage import Usage
+
+import q2_duality as api
 
 from ...core.data.table import Table
 from ...core.data.taxonomy import Taxonomy
 from ...core.distances.metrics import METRICS
 from ...core.duality.solutions import METHODS
-from ...core.methods.constrain_table import constrain_table
-from ...core.methods.steps.study import Options
 from ...reports.plot import check_color
 from ...reports.samples import align_metadata
 from ..examples import example, run, study_inputs
-from ..formats.views import read_phylogeny
+from .calls import in_python
 from .decomposition import ORDINATE_PARAMETERS
-from .inference import TESTED_TERMS, tested
+from .inference import TEST_CITATIONS, TESTED_TERMS, chosen_by, tested
 from .pages import COLOR, LEVEL, METADATA
 from .signatures import CITATIONS, FITTED_OUTPUTS, inputs, parameters, signature
+
+_VIEWS = {
+    "table": Table,
+    "phylogeny": NewickFormat,
+    "taxonomy": pd.DataFrame,
+    "distance_matrix": DistanceMatrixDirectoryFormat,
+}
 
 
 # QIIME 2 2022.11 refuses a pipeline that has annotations.
@@ -47,64 +55,27 @@ def analyze(  # type: ignore[no-untyped-def]
     variables=None,
     covariates=None,
     permutations=999,
+    distance_matrix=None,
+    where=None,
+    by=None,
+    screen=None,
+    other_metrics=None,
+    reference_levels=None,
+    min_prevalence=None,
+    independent=False,
 ):
-    _check_request(metadata, variables, covariates, landmarks)
+    given = {name: value for name, value in locals().items() if name not in ("ctx", "color")}
+    viewed = {name: given[name].view(view) for name, view in _VIEWS.items() if given[name]}
+    arguments = in_python(given | viewed) | {"where": chosen_by(where, metadata)}
     # Inputs from another study should be refused before the long work, not after it.
-    counts = table.view(Table)
-    columns = None if metadata is None else metadata.to_dataframe()
-    lineages = None if taxonomy is None else taxonomy.view(pd.DataFrame)
-    check_color(align_metadata(columns, counts.samples)[0], color)
-    Taxonomy(counts.features, lineages).with_warnings().level(level)
+    check_color(align_metadata(arguments["metadata"], viewed["table"].samples)[0], color)
+    Taxonomy(viewed["table"].features, arguments["taxonomy"]).with_warnings().level(level)
 
-    metric = metric or ("braycurtis" if phylogeny is None else "weighted_normalized_unifrac")
-    options = {
-        "number_of_dimensions": number_of_dimensions,
-        "fitted_dimensions": fitted_dimensions,
-        "transform": transform,
-        "pseudocount": pseudocount,
-        "sampling_depth": sampling_depth,
-        "iterations": iterations,
-        "random_seed": random_seed,
-    }
-    others = {
-        "metric": metric,
-        "correction": correction,
-        "min_depth": min_depth,
-        "threads": threads,
-    }
-    if variables is None:
-        del counts
-        outputs = ctx.get_action("duality", "ordinate")(
-            table=table,
-            phylogeny=phylogeny,
-            method=method or METHODS[0],
-            subject=subject,
-            landmarks=landmarks,
-            **options,
-            **others,
-        )
-    else:
-        # As two actions, the distances would be written as text, which takes longer than the tests.
-        model = constrain_table(
-            counts,
-            metadata=columns,
-            options=Options(
-                method=method or "unconstrained-decomposition",
-                subject=None if subject is None else subject.to_series(),
-                phylogeny=None
-                if phylogeny is None
-                else read_phylogeny(phylogeny.view(NewickFormat)),
-                **options,
-            ),
-            variables=variables,
-            covariates=covariates,
-            permutations=permutations,
-            taxonomy=lineages,
-            level=level,
-            **others,
-        )
-        kinds = (kind for kind, _ in FITTED_OUTPUTS.values())
-        outputs = [*map(ctx.make_artifact, kinds, tested(model))]
+    # Fitted here: another action would write the distances as text, and lose its warnings under
+    # --parallel.
+    kinds = (kind for kind, _ in FITTED_OUTPUTS.values())
+    outputs = [*map(ctx.make_artifact, kinds, tested(api.analyze(**arguments)))]
+    del viewed, arguments
     (visualization,) = ctx.get_action("duality", "plot")(
         model=outputs[-1],
         metadata=metadata,
@@ -115,20 +86,6 @@ def analyze(  # type: ignore[no-untyped-def]
         threads=threads,
     )
     return (*outputs, visualization)
-
-
-def _check_request(
-    metadata: object, variables: str | None, covariates: str | None, landmarks: int | None
-) -> None:
-    if variables is None and covariates is not None:
-        raise ValueError("`covariates` is set, but there are no `variables` to test. Name some.")
-    if variables is not None and metadata is None:
-        raise ValueError("`variables` names metadata columns, but there is no `metadata`. Give it.")
-    if variables is not None and landmarks is not None:
-        raise ValueError(
-            "`variables` are tested on every distance, which `landmarks` does not compute. "
-            "Leave one of them out."
-        )
 
 
 def _testing_diet(use: Usage) -> None:
@@ -142,21 +99,37 @@ def register(plugin: Plugin) -> None:
         function=analyze,
         name="Start here: from a feature table to a biplot and its taxa",
         description=(
-            "Computes the distances between samples, draws their PCoA, and names the taxa that "
-            "drive each axis. Open the page with `qiime tools view`; it also says how far each "
-            "axis can be trusted. To test whether groups differ, and in which taxa, name their "
-            "metadata columns in `variables` (PERMANOVA, dbRDA). The steps are those of "
-            "`ordinate` or `constrain`, and then `plot`. Before you share the page, note that it "
-            "holds the metadata and every feature's counts."
+            "Draws the PCoA of your samples and names the taxa behind each axis. With "
+            "--p-variables it also tests your groups (PERMANOVA) and finds the taxa that differ. "
+            "Open the page with `qiime tools view`; `qiime tools export` gives its tables, methods "
+            "and figure as files.\n\n"
+            "Most studies need only --i-table, --i-phylogeny, --i-taxonomy, --m-metadata-file, "
+            "--p-variables and --p-covariates; --m-subject-column if any host was sampled twice; "
+            "and --p-sampling-depth, or the --i-distance-matrix and rarefied table of "
+            "`core-metrics`.\n\n"
+            "For more of a paper: --p-where chooses samples, --p-by repeats the tests in each site "
+            "or period, --p-screen ranks columns, and --p-other-metrics tries other distances. "
+            "The rest seldom need changing.\n\n"
+            "Before you share any output, note that its provenance holds the whole metadata file, "
+            "with the rows of other samples, and that the page holds every feature's counts."
         ),
-        citations=[CITATIONS["gower1966"]],
+        citations=[CITATIONS["gower1966"], *TEST_CITATIONS],
         examples={
             "with_a_tree": example("analyze", "table", "metadata", "phylogeny", "taxonomy"),
             "testing_a_variable": _testing_diet,
             "without_a_tree": example("analyze", "table", "metadata"),
         },
         **signature(
-            inputs("table", "phylogeny", "taxonomy"),
+            inputs(
+                "table",
+                "phylogeny",
+                "taxonomy",
+                distance_matrix=(
+                    DistanceMatrix,
+                    "Your own distances, in place of computing them. Give the table that they came "
+                    "from, and for UniFrac its tree, and each taxon gets its share of them.",
+                ),
+            ),
             parameters(
                 *ORDINATE_PARAMETERS,
                 **TESTED_TERMS,
@@ -172,7 +145,14 @@ def register(plugin: Plugin) -> None:
                 metric=(
                     Str % Choices(*METRICS),
                     "The distance between samples. By default 'weighted_normalized_unifrac' if "
-                    "there is a phylogeny, and 'braycurtis' if not.",
+                    "there is a phylogeny, and 'braycurtis' if not. With a `distance_matrix` that "
+                    "the table does not give exactly, say here what it is.",
+                ),
+                other_metrics=(
+                    Str,
+                    "Repeat the tests under these metrics, separated by commas, or 'all', and give "
+                    "one p-value over all of them. Without a sampling depth, Jaccard and "
+                    "unweighted UniFrac are rarefied to the smallest sample.",
                 ),
             ),
             FITTED_OUTPUTS | {"visualization": (Visualization, "The interactive page.")},

@@ -5,7 +5,7 @@ import qiime2
 from q2_types.distance_matrix import DistanceMatrixDirectoryFormat
 from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.tree import NewickFormat
-from qiime2.plugin import Choices, Float, Int, Metadata, Plugin, Range, Str
+from qiime2.plugin import Bool, Choices, Float, Int, Metadata, Plugin, Range, Str
 from qiime2.sdk.usage import Usage
 
 import q2_duality as api
@@ -13,15 +13,19 @@ import q2_duality as api
 from ...core.data.table import Table
 from ...core.duality.solutions import METHODS
 from ...core.model.ordination import Ordination
-from ...core.summaries.findings import answers, tables_of_tests
+from ...core.summaries.findings import answers, other_answers
+from ...core.summaries.tables_of_tests import TITLES, tables_of_tests
+from ...reports.methods_of_tests import CITED
 from ..examples import example, run, study_inputs
 from ..types import DualityLoadings, DualityModel, DualityStability
-from .calls import Fitted, fitted, in_python
+from .calls import Fitted, fitted, in_python, say
 from .decomposition import LOADING_PARAMETERS
 from .signatures import (
     CITATIONS,
     FITTED_OUTPUTS,
+    GIVEN_METRIC,
     GIVEN_RAREFACTION,
+    METRIC_CITATIONS,
     RECOGNISING_TREE,
     inputs,
     parameters,
@@ -33,7 +37,7 @@ def constrain(
     table: Table,
     distance_matrix: DistanceMatrixDirectoryFormat,
     metadata: qiime2.Metadata,
-    variables: str,
+    variables: str | None = None,
     covariates: str | None = None,
     permutations: int = 999,
     number_of_dimensions: int = 3,
@@ -50,16 +54,34 @@ def constrain(
     iterations: int = 100,
     taxonomy: pd.DataFrame = None,
     level: str | None = None,
+    metric: str | None = None,
+    independent: bool = False,
+    min_prevalence: float | None = None,
+    reference_levels: str | None = None,
+    where: str | None = None,
+    by: str | None = None,
+    screen: str | None = None,
 ) -> Fitted:
-    return tested(api.constrain(**in_python(locals())))
+    return tested(api.constrain(**in_python(locals() | {"where": chosen_by(where, metadata)})))
+
+
+def chosen_by(where: str | None, metadata: qiime2.Metadata | None) -> pd.Series | None:
+    """`where` as the Python API takes it, with its own words for the methods."""
+    if where is None:
+        return None
+    if metadata is None:
+        raise ValueError("`where` chooses samples by their metadata, but none is given. Give it.")
+    chosen = pd.Series(True, sorted(metadata.get_ids(where)), dtype=bool)
+    chosen.attrs["condition"] = where
+    return chosen
 
 
 def tested(model: Ordination) -> Fitted:
-    """The outputs of a constrained model, whose tests are printed for --verbose."""
+    """The outputs of a model, whose tests are printed for --verbose."""
     results = fitted(model)
-    print("", *answers(model.record), sep="\n")
-    for title, frame in tables_of_tests(model.record).items():
-        print(f"\n{title}\n{frame.to_string(index=False, float_format='{:.4g}'.format, na_rep='')}")
+    say("", *answers(model.record), *other_answers(model.record))
+    for key, frame in tables_of_tests(model.record).items():
+        say("", TITLES[key], frame.to_string(index=False, float_format="{:.4g}".format, na_rep=""))
     return results
 
 
@@ -81,6 +103,7 @@ def bootstrap(
     phylogeny: NewickFormat = None,
     sampling_depth: int | None = None,
     iterations: int = 100,
+    metric: str | None = None,
 ) -> pd.DataFrame:
     return api.bootstrap(**in_python(locals()))
 
@@ -91,23 +114,55 @@ def _diet_with_repeated_measures(use: Usage) -> None:
     run(use, "constrain", **study, variables="diet", covariates="age", subject=host)
 
 
+TEST_CITATIONS = [*(CITATIONS[key] for key in CITED), *METRIC_CITATIONS]
+
 TESTED_TERMS = parameters(
     variables=(
         Str,
-        "The metadata columns to test, separated by commas, such as 'diet,age'. 'a:b' is an "
-        "interaction, and 'a*b' both columns and their interaction; put these in quotes. Each is "
-        "tested given the others, but not given its own interactions. A numeric column is fitted "
-        "as a slope, so mark numbered groups as categorical in the metadata.",
+        "The metadata columns to test, separated by commas, such as 'diet,age'. Each is tested "
+        "given the others. 'a*b' is both columns and their interaction, 'a:b'. A numeric column "
+        "is a straight line, unless you write log(a), spline(a) for a curve, groups(a), or "
+        "bins(a, 3, 6, 12) for ranges. Put these in quotes.",
     ),
     covariates=(
         Str,
         "Columns to adjust for, written as the variables are. Their effects are removed from the "
-        "distances and the table. A model with covariates cannot be used in `project`.",
+        "distances and the table. Without `variables`, you get the PCoA of what they leave, as "
+        "for a batch. A model with covariates cannot be used in `project`.",
     ),
     permutations=(
         Int % Range(1, None),
-        "How many permutations each test gets. A feature with a small p-value gets more, so that "
-        "it can survive the correction for multiple tests.",
+        "How many permutations each test gets. A small design gets all its arrangements instead, "
+        "and a taxon whose verdict is in doubt gets more.",
+    ),
+    where=(
+        Str,
+        "The samples to use, for the map and the tests, as in `feature-table filter-samples`: "
+        "\"[body-site]='gut'\".",
+    ),
+    by=(
+        Str,
+        "Repeat the tests within each level of this column, such as a site, or of "
+        "bins(month, 6, 12). The q-values are over the levels.",
+    ),
+    screen=(
+        Str,
+        "Columns to test one at a time, given the covariates, or 'all'. They are ranked by "
+        "adjusted R², each on the samples that have it.",
+    ),
+    reference_levels=(
+        Str,
+        "The groups that fold changes are against, as column::level, separated by commas. By "
+        "default each column's first level in alphabetical order.",
+    ),
+    min_prevalence=(
+        Float % Range(0, 1, inclusive_end=True),
+        "Taxa in a smaller fraction of the samples are not tested. By default those in under a "
+        "tenth count for less in the correction, and those in one or two subjects are not tested.",
+    ),
+    independent=(
+        Bool,
+        "Test the samples as independent, even if a metadata column looks like their subjects.",
     ),
 )
 
@@ -115,6 +170,7 @@ _CONSTRAIN_PARAMETERS = parameters(
     *LOADING_PARAMETERS,
     "correction",
     **GIVEN_RAREFACTION,
+    **GIVEN_METRIC,
     method=(
         Str % Choices(*METHODS),
         "How the arrows are fitted. By default each is the feature's covariance with the axis. "
@@ -149,6 +205,7 @@ _BOOTSTRAP_PARAMETERS = parameters(
     *LOADING_PARAMETERS,
     "correction",
     **GIVEN_RAREFACTION,
+    **GIVEN_METRIC,
     replicates=(Int % Range(2, None), "How many times to resample and refit."),
     confidence=(
         Float % Range(0, 1, inclusive_start=False),
@@ -167,14 +224,14 @@ def register(plugin: Plugin) -> None:
         name="Test metadata variables (PERMANOVA, dbRDA) and find their taxa",
         description=(
             "Tests each variable on the distances (PERMANOVA), with every pair of its levels and "
-            "their dispersion (PERMDISP), and gives each feature or taxon a p-value and q-value. "
+            "their dispersion (PERMDISP), and gives each feature or taxon a q-value and a fold "
+            "change. "
             "The map is a distance-based redundancy analysis (dbRDA): the axes that your variables "
             "explain come first. Read the tests with `plot` or --verbose. Set `subject` if any "
-            "host was sampled twice. Relative abundances are compositional: when one taxon blooms, "
-            "every other's share falls. A hit therefore means that a feature's share differs, not "
-            "that its absolute abundance does."
+            "host was sampled twice. When one taxon blooms, every other's proportion falls. A hit "
+            "therefore means that its proportion differs, not that its absolute abundance does."
         ),
-        citations=[CITATIONS["mcardle2001"], CITATIONS["hu2020"]],
+        citations=TEST_CITATIONS,
         examples={"diet_with_repeated_measures": _diet_with_repeated_measures},
         **signature(
             inputs(
@@ -183,8 +240,7 @@ def register(plugin: Plugin) -> None:
                 **RECOGNISING_TREE,
                 taxonomy=(
                     FeatureData[Taxonomy],
-                    "Test taxa instead of features, by default with the transform 'hellinger'. "
-                    "The distances stay those of the features.",
+                    "Test taxa instead of features. The distances stay those of the features.",
                 ),
             ),
             _CONSTRAIN_PARAMETERS,

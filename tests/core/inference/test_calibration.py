@@ -19,7 +19,8 @@ STUDIES, FEATURES = 20, 40
 def fit(study, rng, **settings):
     subject = study.metadata.get("host")
     arguments = study.counts, study.distances(rng), study.metadata, study.variable, study.covariates
-    return constrain(*arguments, PERMUTATIONS, subject=subject, fitted_dimensions=3, **settings)
+    settings |= {"subject": subject, "fitted_dimensions": 3, "transform": study.transform}
+    return constrain(*arguments, PERMUTATIONS, **settings)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -44,10 +45,10 @@ def test_planted_effects_are_found(design):
 @pytest.mark.parametrize("design", ["the same as a product column", "depth, tenfold"])
 def test_the_simulations_measure_what_constrain_gives(design):
     ((seed, study, rng),) = studies(design, 1, FEATURES)
-    p_value, p_values, _ = analysed(study, seed, rng)
+    p_value, features = analysed(study, seed, rng)
     model = fit(study, rng)
     assert model.statistics["tests"][0]["p_value"] == p_value
-    assert_close(model.loadings.loc[study.counts.columns, f"p_value_{study.variable}"], p_values)
+    assert_close(model.loadings.loc[features.index, f"p_value_{study.variable}"], features["p"])
 
 
 def test_depth_is_capped_only_where_it_follows_the_variable():

@@ -3,14 +3,28 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, load_frame, load_metadata, proportions, run_r, scipy_distances
+from support import (
+    assert_close,
+    load_frame,
+    load_metadata,
+    proportions,
+    random_counts,
+    run_r,
+    scipy_distances,
+)
 
-from q2_duality import constrain
+from q2_duality import analyze, constrain
 from q2_duality.core.inference.formula import read_terms
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
 
-COLUMNS = pd.Index(["a", "b", "c", "body-site", "age (y)", "C:N", "C", "N", "x*y", "p, q"])
+COLUMNS = pd.Index(
+    ["a", "b", "c", "body-site", "age (y)", "C:N", "C", "N", "x*y", "p, q", "log(b)"]
+)
+
+
+def names(products):
+    return ["|".join(written.name for written in product) for product in products]
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +34,8 @@ def dune():
     metadata = metadata.assign(wet=np.tile(["no", "yes"], 10), year=2000.0 + np.arange(20) % 7)
     distances = scipy_distances(x, "braycurtis")
 
-    def ours(variables, covariates=None, permutations=1):
-        model = constrain(x, distances, metadata, variables, covariates, permutations)
+    def ours(variables, covariates=None, permutations=1, **settings):
+        model = constrain(x, distances, metadata, variables, covariates, permutations, **settings)
         return model.statistics
 
     def vegan(script):
@@ -42,14 +56,22 @@ def dune():
         ("x*y*a", ["x*y", "a", "x*y|a"]),
         ("p, q:a", ["p, q|a"]),
         (["p, q", "a:b"], ["p, q", "a|b"]),
+        ("p, q,a", ["p, q", "a"]),
+        ("bins( a,12,3 ),log(age (y)+.5)", ["bins(a, 3, 12)", "log(age (y) + 0.5)"]),
+        ("spline(C:N)*groups(b)", ["spline(C:N)", "groups(b)", "spline(C:N)|groups(b)"]),
     ],
 )
 def test_terms_are_read(given, expected):
-    assert ["|".join(names) for names in read_terms(given, None, COLUMNS)[0]] == expected
+    assert names(read_terms(given, None, COLUMNS)[0]) == expected
+
+
+def test_a_column_wins_over_a_function_of_the_same_name():
+    (((written,),), _) = read_terms("log(b)", None, COLUMNS)
+    assert (written.column, written.function) == ("log(b)", None)
 
 
 def test_a_column_of_an_interaction_can_be_a_covariate():
-    assert read_terms("a*b", "b", COLUMNS) == ([("a",), ("a", "b")], [("b",)])
+    assert [*map(names, read_terms("a*b", "b", COLUMNS))] == [["a", "a|b"], ["b"]]
 
 
 def test_interactions_and_main_effects_are_those_of_adonis2(dune):
@@ -66,6 +88,14 @@ def test_interactions_and_main_effects_are_those_of_adonis2(dune):
         ("Use:A1", None, "Use:A1", "Use:A1"),
     ]
     calls = [f"adonis2(d ~ {f}, m, 9, by='margin')['{term}', 1:4]" for *_, term, f in cases]
+    bent = [  # in R, the term is the last
+        ("log(A1)", "wet", "log(A1)", "wet + log(A1)"),
+        ("spline(A1)", "groups(year)", "spline(A1)", "factor(year) + splines::ns(A1, 3)"),
+        ("bins(A1, 3.5, 5)", None, "bins(A1, 3.5, 5)", "cut(A1, c(-Inf, 3.5, 5, Inf))"),
+        ("wet*spline(A1)", None, "wet:spline(A1)", "wet * splines::ns(A1, 3)"),
+    ]
+    calls += [f"tail(adonis2(d ~ {f}, m, 9, by='terms'), 3)[1, 1:4]" for *_, f in bent]
+    cases += bent
     expected = vegan(f"rbind({', '.join(calls)})").to_numpy()
     for (variables, covariates, term, _), row in zip(cases, expected):
         tests = pd.DataFrame(ours(variables, covariates)["tests"]).set_index("variable")
@@ -93,15 +123,24 @@ def test_pairs_dispersion_and_the_whole_model_are_those_of_vegan(dune):
     pairs, distances, (f, p), whole, (whole_p,) = np.split(expected, [12, 16, 18, 21])
 
     statistics = ours("Management", "A1", 1999)
-    rows, (spread,) = pd.DataFrame(statistics["pairwise"]), statistics["dispersion"]
+    rows, (spread,) = pd.DataFrame(statistics["pairwise"]), ours("Management")["dispersion"]
     assert list(rows["levels"][1]) == ["BF", "NM"]
     assert_close(rows[["r_squared", "pseudo_f"]], pairs.reshape(6, 2))
     assert_close(rows["q_value"], run_r("stats", "p.adjust(x$p_value, 'BH')", x=rows).iloc[:, 0])
     assert_close([*spread["distances"].values(), spread["f"]], [*distances, f])
-    assert abs(spread["p_value"] - p) < 4 * np.sqrt(2 * p * (1 - p) / 2000)
+    assert p > 0.05 and spread["p_value"] > p  # vegan's is too small for groups of three to six
     model = ours("Management,wet", "A1", 1999)["model"]
     assert_close([model[key] for key in ("r_squared", "adjusted_r_squared", "pseudo_f")], whole)
     assert model["p_value"] < 0.05 and whole_p < 0.05
+
+
+@pytest.mark.parametrize("correction", ["lingoes", "cailliez"])
+def test_a_pair_has_the_correction_of_its_own_distances(dune, correction):
+    ours, vegan = dune
+    expected = vegan(f"""k <- m$Use != "Haypastu"
+        adonis2(as.dist(as.matrix(d)[k, k]) ~ Use, m[k, ], 9, add="{correction}")[1, 3:4]""")
+    pair = ours("Use", correction=correction)["pairwise"][1]
+    assert_close([[pair["r_squared"], pair["pseudo_f"]]], expected, 1e-6)
 
 
 def fit(study, variables, covariates=None, **columns):
@@ -120,20 +159,22 @@ def test_a_pair_is_the_test_of_its_own_samples_and_subjects(study):
     assert_close([pair[key] for key in keys], [alone.statistics["tests"][0][key] for key in keys])
 
 
-def test_the_whole_model_pays_for_each_kind_of_exchange(study):
-    statistics = fit(study, "diet*visit").statistics
-    assert len({test["scheme"] for test in statistics["tests"]}) == 3
-    assert statistics["model"]["p_value"] == 3 * min(t["p_value"] for t in statistics["tests"])
+def test_an_interaction_has_the_pairs_of_its_first_column_within_each_of_its_second(study):
+    rows = pd.DataFrame(fit(study, "diet*visit").statistics["pairwise"]).dropna(subset="within")
+    assert list(rows["within"]) == ["first"] * 3 + ["second"] * 3
+    second = study.metadata["visit"] == "second"
+    alone = constrain(study.frame, study.distance_matrix, study.metadata, "diet", where=second)
+    assert_close(rows["pseudo_f"][3:], [pair["pseudo_f"] for pair in alone.statistics["pairwise"]])
 
 
 def test_small_and_many_groups(study):
     lone = ["one", "two", *study.metadata["diet"][2:]]
-    metadata = study.metadata.assign(lone=lone)
+    metadata = study.metadata.assign(lone=lone).drop(columns="host")
     statistics = constrain(study.frame, study.distance_matrix, metadata, "lone", None, 9).statistics
     (pair,) = (row for row in statistics["pairwise"] if row["samples"] == 2)
     assert pair["p_value"] is pair["q_value"] is None
     assert list(statistics["dispersion"][0]["distances"]) == ["omnivore", "pescatarian", "vegan"]
-    model = constrain(study.frame, study.distance_matrix, metadata, "host", None, 9)
+    model = constrain(study.frame, study.distance_matrix, study.metadata, "host", None, 9)
     assert "30 levels, and pairs are compared only for up to 20" in " ".join(model.notes)
     assert model.statistics["pairwise"] == model.statistics["dispersion"] == []
 
@@ -152,6 +193,10 @@ def test_missing_text_in_a_numeric_column_is_noted_once(study):
         ("diet:aeg", None, "'aeg'.*Did you mean 'age'"),
         ("diet:", None, "that the metadata lack"),
         ("age*age", None, "a column with itself"),
+        ("log(diet)", None, "needs numbers.*has text"),
+        ("log(age + -99)", None, "undefined for 60 samples.*Add a number"),
+        ("bins(age, 999)", None, "is constant: it is 'up to 999'"),
+        ("bins(aeg, 3, 6)", None, r"'bins\(aeg, 3, 6\)'"),
         ("diet:age,age:diet", None, "more than once"),
         ("diet", "diet:age", "part of 1 interaction"),
         ("diet:copy", "diet", "too few combinations"),
@@ -160,3 +205,10 @@ def test_missing_text_in_a_numeric_column_is_noted_once(study):
 def test_unusable_interactions_are_refused(study, variables, covariates, message):
     with pytest.raises(ValueError, match=message):
         fit(study, variables, covariates, copy=study.metadata["diet"])
+
+
+def test_an_interaction_of_too_many_groups_is_refused():
+    rows = np.arange(1200)
+    metadata = pd.DataFrame({"a": rows % 23, "b": rows % 29}, rows.astype(str)).astype(str)
+    with pytest.raises(ValueError, match="667 combinations of groups, and at most 500"):
+        analyze(random_counts(0, 1200, 3).set_axis(metadata.index), metadata, variables="a*b")

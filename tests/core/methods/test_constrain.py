@@ -38,6 +38,7 @@ def fit(study, variables="diet", covariates=None, **changes):
         "metadata": study.metadata,
         "permutations": 99,
         "transform": "relative-abundance",
+        "independent": True,
     }
     return constrain(variables=variables, covariates=covariates, **arguments | changes)
 
@@ -189,13 +190,13 @@ def test_a_model_with_covariates_is_not_projected(study):
         fit(study, "diet", "age").project(study.frame.rename(index="new {}".format))
 
 
-@pytest.mark.parametrize(("variable", "covariate"), [("twenty", None), ("noise", "pair")])
+@pytest.mark.parametrize(("variable", "covariate"), [("many", None), ("noise", "pair")])
 def test_noise_does_not_predict_itself_in_held_out_samples(variable, covariate):
     scores = []
     for seed in range(5):
         frame, distances = random_study(120, 40, seed)
         metadata = pd.DataFrame(index=frame.index).assign(
-            twenty=(np.arange(120) % 20).astype(str),
+            many=(np.arange(120) % 24).astype(str),
             pair=(np.arange(120) // 2).astype(str),
             noise=np.random.default_rng(seed).normal(size=120),
         )
@@ -248,10 +249,14 @@ def test_order_units_and_threads_change_nothing(study, repeated):
 def test_incomplete_samples_are_dropped_and_named(study):
     metadata = study.metadata.drop(index="S01")
     metadata.loc["S05", "diet"] = metadata.loc["S09", "age"] = metadata.loc["S10", "visit"] = np.nan
-    with pytest.warns(DualityWarning, match=r"3 samples \('S01', 'S05', 'S09'\)"):
+    with pytest.warns(DualityWarning) as warned:
         model = fit(study, "diet", "age", metadata=metadata)
+    assert {str(each.message) for each in warned} >= {
+        "With no row in the metadata, 1 sample ('S01') was dropped.",
+        "With no value for diet, 1 sample ('S05') was dropped.",
+        "With no value for age, 1 sample ('S09') was dropped.",
+    }
     assert model.settings["dropped_samples"] == ["S01", "S05", "S09"]
-    assert "'S09'" in model.notes[0]
     kept = study.distance_matrix.filter(model.samples.index)
     assert_close(model.loadings, fit(study, "diet", "age", distance_matrix=kept).loadings)
 
@@ -359,13 +364,14 @@ def test_each_features_share_of_the_distances_adds_up_to_r_squared(study):
 def test_taxa_are_tested_on_the_distances_of_the_features(study):
     taxa = Taxonomy(study.frame.columns, study.taxonomy).at("genus")
     genera = pd.DataFrame(taxa.sums(study.frame.T).T, study.frame.index, taxa.ids)
-    model, by_feature = fit(study, taxonomy=study.taxonomy, transform="auto"), fit(study)
+    model, by_feature = fit(study, taxonomy=study.taxonomy, transform="hellinger"), fit(study)
     expected = fit(study, table=genera, transform="hellinger").loadings
     assert (model.settings["level"], model.settings["transform"]) == ("genus", "hellinger")
     assert_close(model.loadings[expected.columns], expected)
     assert model.statistics["pairwise"] == by_feature.statistics["pairwise"]
     for name in ("distance_share_diet", "axis_1_share"):
         assert_close(model.loadings[name], taxa.sums(by_feature.loadings[name].to_numpy()))
+    assert fit(study, table=genera, transform="auto").settings["level"] == "genus"  # lineage ids
     assert "level" not in fit(study, taxonomy=study.taxonomy, level="feature").settings
     with pytest.raises(ValueError, match="Give a `taxonomy`"):
         fit(study, level="genus")
@@ -424,4 +430,4 @@ def test_the_action_gives_the_model_of_the_function(study, duality, tmp_path):
 def test_features_that_the_taxonomy_lacks_are_named_when_taxa_are_tested(study):
     distances = scipy_distances(study.frame, "braycurtis")
     with pytest.warns(UserWarning, match=f"1 feature \\('{study.taxonomy.index[0]}'\\)"):
-        constrain(study.table, distances, study.metadata, "diet", taxonomy=study.taxonomy[1:])
+        constrain(study.table, distances, study.metadata, "visit", taxonomy=study.taxonomy[1:])

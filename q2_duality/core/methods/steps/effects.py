@@ -8,13 +8,13 @@ from ...axes.gower import Gower
 from ...data.taxonomy import Taxa
 from ...duality.held_out_constrained import less_fitted
 from ...duality.shares import Shares
-from ...inference.analysis import Analysis
 from ...inference.design import Design
 from ...linalg.bases import without
 from ...linalg.elementwise import ratio
 from ...linalg.lowrank import SparseLowRank
 from ...model.statistics import Centroid, Vector
 from ...support.messages import listed
+from .findings import Findings
 from .loadings import Loadings
 from .study import Study
 
@@ -50,22 +50,27 @@ def shares_of(
 
 
 def effect_columns(
-    X: SparseLowRank, analysis: Analysis, shares: Shares | None
+    X: SparseLowRank, found: Findings, shares: Shares | None
 ) -> dict[str, np.ndarray]:
-    """Each variable's columns in the loadings."""
+    """Each variable's columns in the loadings. What was not tested has p = q = 1."""
+
+    def of_all(values: np.ndarray, untested: float) -> np.ndarray:
+        column = np.full(X.shape[1], untested)
+        column[found.tested] = values
+        return column
+
     columns = {}
-    for place, test in enumerate(analysis.tests, -len(analysis.tests)):
-        name, tests = test.variable, analysis.features[test.variable]
-        margin = analysis.design.marginal[name].variable_basis
-        explained = np.sum(X.transposed_times(margin) ** 2, axis=1) * (X.column_squares > 0)
+    for place, answer in enumerate(found.answers, -len(found.answers)):
+        name, added = answer.test.variable, answer.question.design.variable_basis
+        explained = np.sum(X.transposed_times(added) ** 2, axis=1) * (X.column_squares > 0)
         if shares is not None:
-            columns[f"distance_share_{name}"] = shares.values[:, place] * test.r_squared
+            columns[f"distance_share_{name}"] = shares.values[:, place] * answer.test.r_squared
         columns |= {
             f"share_{name}": explained / X.sum_of_squares,
             f"r_squared_{name}": ratio(explained, X.column_squares).clip(max=1),
-            f"direction_{name}": tests.direction,
-            f"p_value_{name}": tests.p_values,
-            f"q_value_{name}": tests.q_values,
+            f"direction_{name}": of_all(answer.directions, 0.0),
+            f"p_value_{name}": of_all(answer.taxa.p_values, 1.0),
+            f"q_value_{name}": of_all(answer.taxa.q_values, 1.0),
         }
     return columns
 
@@ -77,15 +82,14 @@ def variables_on_map(
     centroids, vectors = [], []
     for term in design.variables:
         if all(factor.levels for factor in term.factors):
-            sizes = [len(factor.levels) for factor in term.factors]
-            cells = np.ravel_multi_index([factor.values for factor in term.factors], sizes)
-            for cell in np.unique(cells):
-                centre = tuple(coordinates[cells == cell].mean(axis=0).tolist())
+            for cell in term.occupied:
+                centre = tuple(coordinates[term.cells == cell].mean(axis=0).tolist())
                 level = term.levels[cell]
                 centroids.append(Centroid(variable=term.name, level=level, coordinates=centre))
         elif len(term.factors) == 1:
-            values = without(design.covariate_basis, term.columns)[:, 0]
+            line = term.factors[0].values
+            values = without(design.covariate_basis, line - line.mean())
             lengths = np.linalg.norm(values) * np.linalg.norm(coordinates, axis=0)
-            correlations = (values @ coordinates / lengths).clip(-1, 1)
+            correlations = ratio(values @ coordinates, lengths).clip(-1, 1)
             vectors.append(Vector(variable=term.name, correlations=tuple(correlations.tolist())))
     return tuple(centroids), tuple(vectors)

@@ -1,15 +1,13 @@
 """The steps before distances are computed from a table."""
 
-import numpy as np
-
 from ...data.phylogeny import PhylogenyLike
 from ...data.table import Table, TableLike, as_table
 from ...distances.measure import Measure
 from ...distances.metrics import METRICS
-from ...preparation.depths import read_depths
-from ...preparation.sampling import Sampling, has_small_totals, suggest_depth
+from ...preparation.depths import Depths, as_counts
+from ...preparation.sampling import Sampling, suggest_depth
 from ...preparation.transforms import Transform
-from ...support.messages import check_choice
+from ...support.messages import check_choice, warn
 
 
 def ready_to_measure(
@@ -43,18 +41,28 @@ def ready_to_measure(
 
 def _require_even_depth(table: Table, metric: str) -> None:
     """Deeper samples hold more features, so presence and absence would show the depth."""
-    depths = read_depths(table)
-    if depths is None or not np.ptp(np.rint(depths)):
-        return
-    span = f"from {depths.min():,.0f} to {depths.max():,.0f}"
+    depths = Depths.of(table)
     effect = f"{metric!r} would mostly show that difference unless they are rarefied"
-    if has_small_totals(table):
+    if depths.hidden:
+        warn(
+            "The table's proportions are rounded too coarsely to tell how many reads each sample "
+            f"had. If those differ, {effect}. Use the table of counts to be sure."
+        )
+    if depths.reads is None or not depths.differ:
+        return
+    span = f"from {depths.reads.min():,.0f} to {depths.reads.max():,.0f}"
+    advice = suggest_depth(depths.reads)
+    if depths.inferred:
+        if not as_counts(table).holds_counts:
+            advice = "Use the table of counts, or set `sampling_depth` to 0 to skip rarefaction."
+        raise ValueError(
+            "The table's values are proportions of counts, by which the samples seem to have had "
+            f"{span} reads, and {effect}. {advice}"
+        )
+    if not depths.least_usual:
         raise ValueError(
             f"The samples' totals run {span}. If those reflect how thoroughly each was sampled, "
-            f"{effect}. {suggest_depth(depths)} Do that for plant cover, or if the totals measure "
-            "how much lives at each site."
+            f"{effect}. {advice} Do that for plant cover, or if the totals measure how much lives "
+            "at each site."
         )
-    source = "The samples have"
-    if not table.holds_mostly_reads:
-        source = "The table's values are proportions of counts, by which the samples had"
-    raise ValueError(f"{source} {span} reads, and {effect}. {suggest_depth(depths)}")
+    raise ValueError(f"The samples have {span} reads, and {effect}. {advice}")

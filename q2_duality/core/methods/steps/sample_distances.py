@@ -5,28 +5,30 @@ import numpy as np
 from ...axes.gower import Gower
 from ...data.ids import id_order
 from ...inference.design import Design
-from ...inference.terms import Factor, Term
+from ...inference.factors import Factor
+from ...inference.subjects import Subjects
+from ...inference.terms import Term
 
 _MOST_GROUPS = 100
 
 
 def sample_distances(
-    gower: Gower, design: Design, subjects: np.ndarray
+    gower: Gower, design: Design, subjects: Subjects
 ) -> dict[str, tuple[float | None, ...]]:
     """By a title that ends in the column's name."""
     found = {}
-    tested = {factor.name: factor for term in design.variables for factor in term.factors}
+    tested = {f.written.column: f for term in design.variables for f in term.factors}
     for name, factor in tested.items():
         if 0 < len(factor.levels) <= _MOST_GROUPS:
             to_centres = _to_centres(gower, factor)
             own = to_centres[np.arange(len(to_centres)), factor.values]
             found[f"Distance to its group's centre ({name})"] = own
-            found[f"Distance to the centre of {factor.levels[0]} ({name})"] = to_centres[:, 0]
-    for term in design.variables + design.covariates:
-        for factor in term.factors:
-            if not factor.levels and Term((factor,)).changing(subjects):
-                title = f"Distance to its subject's first sample ({factor.name})"
-                found[title] = _to_first(gower, factor.values, subjects)
+            title = f"Distance to the centre of {factor.levels[factor.reference]} ({name})"
+            found[title] = to_centres[:, factor.reference]
+    for factor in design.factors.values():
+        if not factor.levels and subjects.changing(Term((factor,)).columns).any():
+            title = f"Distance to its subject's first sample ({factor.written.column})"
+            found[title] = _to_first(gower, factor.values, subjects.codes)
     return {
         title: tuple(None if np.isnan(x) else x for x in values.tolist())
         for title, values in found.items()

@@ -144,7 +144,7 @@ def study_of_distances(
     options: Options,
     *,
     correction: str,
-    dropped: Mapping[str, str] | tuple[str, ...] = (),
+    dropped: Mapping[str, str] | None = None,
 ) -> tuple[Study, Gower]:
     """For a table and the user's own distances; `dropped` says why any were taken out of those."""
     matched = as_table(table).select(square.ids, "distance matrix")
@@ -157,13 +157,11 @@ def study_of_square(
     square: Square,
     options: Options,
     *,
-    dropped: Mapping[str, str] | tuple[str, ...] = (),
+    dropped: Mapping[str, str] | None = None,
 ) -> Study:
     """As `study_of_distances`, where no principal coordinates are needed."""
     counts, sampling = _matched(table, square.ids, "distance matrix", options)
-    if not isinstance(dropped, Mapping):
-        dropped = dict.fromkeys(dropped, "a missing value in the metadata")
-    sampling = sampling.dropping(dropped)
+    sampling = sampling.dropping(dropped or {})
     tried = Candidates(counts, options.phylogeny, sampling.rarefaction, options.pseudocount)
     exact = exact_measures(square.values, tried)
     if (metric := options.metric or next((each.metric for each in exact), None)) is None:

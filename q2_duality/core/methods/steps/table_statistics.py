@@ -15,8 +15,8 @@ from ...model.artefacts import (
     separating_axes,
 )
 from ...model.statistics import Numbers, Partition, Statistics
-from ...preparation.depths import read_depths
-from ...preparation.sampling import Sampling, has_small_totals, least_usual_depth
+from ...preparation.depths import Depths, read_depths
+from ...preparation.sampling import Sampling, has_small_totals
 from ...support.messages import warn
 
 
@@ -63,13 +63,9 @@ def table_statistics(
     return statistics
 
 
-def warn_of_near_empty(statistics: Statistics) -> None:
-    """`table_statistics` has warned."""
-
-
 def _near_empty(table: Table, depths: np.ndarray | None) -> np.ndarray:
     empty = table.totals == 0
-    return empty if depths is None else empty | (depths < least_usual_depth(depths))
+    return empty if depths is None else empty | (depths < Depths.of(table).least_usual)
 
 
 def _outside_largest(labels: np.ndarray, samples: pd.Index) -> pd.Index:
