@@ -66,7 +66,7 @@ def test_a_page_does_not_replace_someone_elses_file(model, tmp_path, name):
 
 
 def test_a_page_replaces_all_of_an_earlier_one_and_nothing_else(study, model, tmp_path):
-    tested = qd.constrain(study.table, study.distance_matrix, study.metadata, "diet", None, 9)
+    tested = qd.constrain(study.table, study.distance_matrix, study.metadata, "visit", None, 9)
     qd.report(tested, tmp_path / "used")
     (tmp_path / "used/notes.txt").write_text("mine")
     used, fresh = (contents(qd.report(model, tmp_path / name).parent) for name in ("used", "new"))

@@ -64,7 +64,7 @@ def test_python_takes_the_same_names_order_and_defaults(name):
     expected = [
         (parameter, spec.default if spec.has_default() else inspect.Parameter.empty)
         for parameter, spec in action.items()
-        if parameter != "num_partitions"  # QIIME 2's parallel engine has no part in plain Python
+        if parameter not in ("num_partitions", "color")  # for QIIME 2's engine, and for a page
     ]
     function = inspect.signature(getattr(q2_duality, name)).parameters
     assert [(each.name, each.default) for each in function.values()] == expected
@@ -88,7 +88,7 @@ def test_loading_the_plugin_loads_no_compiler_and_no_plotting():
 def test_the_recipe_lists_what_setup_does():
     setup = re.search(r"install_requires=(\[.*?\])", (ROOT / "setup.py").read_text(), re.S)
     recipe = re.search(r"  run:\n(.*?)\n\n", (ROOT / "recipe/meta.yaml").read_text(), re.S)
-    listed = set(re.findall(r"-(\S+)", recipe[1].replace(" ", "")))
+    listed = set(re.findall(r"-(\S+)", recipe[1].replace(" ", "").replace("-base", "")))
     listed -= {"python>=3.10", "qiime2", "q2-types"}
     assert listed == set(ast.literal_eval(setup[1]))
 

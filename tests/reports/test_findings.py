@@ -47,7 +47,7 @@ def test_the_page_answers_first_and_shows_each_group(show, study):
 
 
 def test_a_model_from_the_first_release_is_answered_too(show, study):
-    record = fit(study, "age", permutations=99).record
+    record = fit(study, "age", "diet", permutations=99).record
     (test,) = record.statistics.tests
     old = replace(test, units=None, columns=None, numbers=None, signed=None)
     statistics = replace(
@@ -75,11 +75,13 @@ def test_variables_that_overlap_are_not_called_chance(study):
     metadata = study.metadata.assign(
         like_age=study.metadata["age"] + np.sin(np.arange(60) // 2) / 9
     )
-    model = fit(study, "age,like_age", None, metadata)
+    model = fit(study, "age,like_age", "diet", metadata)
     alone = fit(study, "age").statistics["tests"][0]["r_squared"]
     assert_close(model.statistics["tests"][0]["r_squared_alone"], alone)
     answer = answers(model.record)[0]
-    assert f"Alone it explains {alone:.1%}, as it overlaps with like_age. Together" in answer
+    assert (
+        f"Alone it explains {alone:.1%}, as it overlaps with diet and like_age. Together" in answer
+    )
     assert "chance" not in answer
 
 

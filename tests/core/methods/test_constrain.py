@@ -418,6 +418,7 @@ def test_the_action_gives_the_model_of_the_function(study, duality, tmp_path):
         "diet,visit",
         covariates="age",
         permutations=99,
+        transform="relative-abundance",
         subject=metadata.get_column("host"),
     )
     expected = fit(study, "diet,visit", "age", subject=study.metadata["host"])

@@ -55,7 +55,9 @@ def fifth(ids, seed=0):
 FITS = {
     "decompose": lambda: qd.decompose(OLD, bray_curtis(OLD)),
     "explain": lambda: qd.explain(OLD, qd.pcoa(bray_curtis(OLD))),
-    "constrain": lambda: qd.constrain(OLD, bray_curtis(OLD), STUDY.metadata, "diet", None, 9),
+    "constrain": lambda: qd.constrain(
+        OLD, bray_curtis(OLD), STUDY.metadata[["diet"]], "diet", None, 9
+    ),
     "pcoa": lambda: qd.pcoa(bray_curtis(OLD)),
     "nmds": lambda: qd.nmds(bray_curtis(OLD), restarts=0),
     "ordinate": lambda: qd.ordinate(OLD, "jaccard", sampling_depth=500, iterations=5),
@@ -342,7 +344,7 @@ def test_models_say_what_they_can_place():
     with pytest.raises(ValueError, match="not the PCoA"):
         FITS["explain"]().project(distance_matrix=scipy_distances(BOTH > 0, "jaccard"))
     with pytest.raises(ValueError, match="1 covariate"):
-        qd.constrain(OLD, bray_curtis(OLD), STUDY.metadata, "diet", "age", 9).project(NEW)
+        qd.constrain(OLD, bray_curtis(OLD), STUDY.metadata, "visit", "age", 9).project(NEW)
 
 
 @pytest.mark.parametrize("kind", BY_TABLE)
@@ -390,8 +392,11 @@ def test_a_foreign_sample_is_given_every_reason_and_not_blamed_on_its_processing
 def test_a_model_tested_by_taxon_places_samples_as_one_tested_by_feature(tmp_path):
     study = simulate_study(12)
     inputs = study.table, study.distance_matrix, study.metadata, "diet"
-    by_feature = qd.constrain(*inputs, permutations=9)
-    qd.save(qd.constrain(*inputs, permutations=9, taxonomy=study.taxonomy), tmp_path / "model")
+    by_feature = qd.constrain(*inputs, permutations=9, independent=True)
+    qd.save(
+        qd.constrain(*inputs, permutations=9, independent=True, taxonomy=study.taxonomy),
+        tmp_path / "model",
+    )
     by_genus, new = qd.load(tmp_path / "model"), pd.concat([study.frame, NEW])
     assert len(by_genus.loadings) == 8
     for route in ("ridge", "loadings"):
