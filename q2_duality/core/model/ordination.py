@@ -13,7 +13,7 @@ from ..placement.records import DistanceReference, TableReference
 from ..support.messages import counted, listed
 from ..support.resources import use_threads
 from .plain import as_mapping
-from .record import KINDS, Record
+from .record import Record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +107,7 @@ class Ordination:
         axes = self.axes.reindex(samples.columns, columns=["eigenvalue", "proportion_explained"])
         return skbio.OrdinationResults(
             self.kind,
-            KINDS[self.kind],
+            self.record.title,
             eigvals=axes["eigenvalue"],
             samples=samples,
             features=self.biplot_features(),
@@ -166,7 +166,7 @@ class Ordination:
         size = counted(len(samples), "sample")
         if loadings is not None:
             size += f", {counted(len(loadings), 'feature')}"
-        lines = [f"{KINDS[self.kind]}: {size}"]
+        lines = [f"{self.record.title}: {size}"]
         if self.stress is not None:
             lines.append(f"Stress: {self.stress:.4f}")
         if record.preparation and (reason := record.settings.transform_reason):

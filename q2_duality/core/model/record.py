@@ -12,6 +12,7 @@ from ..placement.records import DistanceReference, Reference, TableReference
 from ..preparation.preparation import Preparation
 from ..preparation.transforms import Transform
 from ..support.deferred import Deferred
+from ..support.messages import joined
 from .settings import Settings
 from .statistics import Statistics
 
@@ -64,6 +65,14 @@ class Record:
     by_table: Deferred[TableReference] | None = None
     collapsed_from: Uncollapsed | None = None
     taxonomy: pd.Series | None = None
+
+    @property
+    def title(self) -> str:
+        if self.kind != "constrain" or self.settings.variables:
+            return KINDS[self.kind]
+        if covariates := self.settings.covariates:
+            return f"Principal coordinates without {joined(covariates)}"
+        return KINDS["decompose"]
 
     @property
     def dropped_samples(self) -> tuple[str, ...]:
