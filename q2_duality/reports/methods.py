@@ -69,8 +69,9 @@ def describe_model(model: Ordination) -> Methods:
     _describe_axes(methods, record)
     _describe_search(methods, record)
     if table := describe_table(model):
-        summed = f"summed by {level} and " if (level := record.settings.level) else ""
-        methods.add(f"The table was {summed}analysed as {table}.")
+        level = record.settings.level  # the distances stay those of the features
+        was = f"For the loadings, the table was summed by {level} and" if level else "The table was"
+        methods.add(f"{was} analysed as {table}.")
     _describe_loadings(methods, record)
     describe_tests(methods, record)
     methods.add(f"The random seed was {record.folds.random_seed}.")
