@@ -182,7 +182,9 @@ def test_a_weak_but_significant_axis_sends_the_reader_to_the_tests():
 
 def test_a_large_effect_that_cancels_within_phyla_is_not_called_small(study):
     arguments = study.table, study.distance_matrix, study.metadata, "diet"
-    model = qd.constrain(*arguments, taxonomy=study.taxonomy, level="phylum", permutations=99)
+    model = qd.constrain(
+        *arguments, taxonomy=study.taxonomy, level="phylum", permutations=99, independent=True
+    )
     (caution,) = (text for text in cautions(model) if "still stand" in text)
     assert "Sums by phylum" in caution and "small" not in caution
 
