@@ -9,6 +9,7 @@ from ..core.summaries.envfit import ColumnFit, envfit, why_unfit
 from ..core.summaries.levels import is_gradient, key_of, levels_of
 from ..core.summaries.palette import CLEAR_COLOURS
 from ..core.summaries.views import View
+from .maps import groups_title
 from .payload import ColumnData, FitData, Overlay
 
 
@@ -49,6 +50,7 @@ class Fits:
             lengths, means = np.sqrt(fit.r_squared.clip(0)), fit.centroids
             return {
                 "name": name,
+                "title": name,
                 "samples": fit.samples,
                 "rSquared": fit.r_squared,
                 "adjusted": fit.adjusted_r_squared,
@@ -85,9 +87,15 @@ def variable_data(model: Ordination, views: list[View]) -> list[Overlay]:
     statistics, roots = model.record.statistics, axis_roots(model)
     overlays: list[Overlay] = []
     for row in statistics.centroids or ():
-        at = np.array([row.coordinates])
-        overlays.append(Overlay(name=row.variable, vectors=None, levels=[row.level], centroids=at))
+        name, at = row.variable, np.array([row.coordinates])
+        title = groups_title(model.record, name)
+        overlays.append(
+            Overlay(name=name, title=title, vectors=None, levels=[row.level], centroids=at)
+        )
     for each in statistics.vectors or ():
         vectors = [variable_vector(np.take(each.correlations, v), roots.take(v)) for v in views]
-        overlays.append(Overlay(name=each.variable, vectors=vectors, levels=None, centroids=None))
+        name = each.variable
+        overlays.append(
+            Overlay(name=name, title=name, vectors=vectors, levels=None, centroids=None)
+        )
     return overlays

@@ -78,6 +78,12 @@ def colour_for(test: VariableTest, columns: Container[str]) -> str | None:
     return next((name for name in names if name in columns), None)
 
 
+def groups_title(record: Record, variable: str) -> str:
+    """What to write before a variable's levels: 'ph' for `bins(ph, 5, 7)`."""
+    tests = record.statistics.tests or ()
+    return next((":".join(test.names) for test in tests if test.variable == variable), variable)
+
+
 def loadings_note(model: Ordination) -> str:
     """What a figure says when its arrows are the loadings."""
     note = "Arrows are loadings, which can point away from a taxon's abundance"

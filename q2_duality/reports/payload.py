@@ -64,6 +64,7 @@ class Overlay(TypedDict):
     """A vector for each view; or else some `levels`, and their centroids on every axis."""
 
     name: str
+    title: str
     vectors: Sequence[np.ndarray] | None
     levels: Sequence[str] | None
     centroids: np.ndarray | None
@@ -188,7 +189,7 @@ class PlotData(TypedDict):
     rules: Rules
     opening: Opening
     sections: dict[str, Mapping[str, object]]
-    tables: dict[str, Sequence[Mapping[str, object]]]
+    tables: dict[str, list[TableColumn]]
 
 
 class Layout(TypedDict):

@@ -1,6 +1,5 @@
 """The biplot page, for every kind of model."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,6 @@ import pandas as pd
 from ..core.data.table import TableLike
 from ..core.data.taxonomy import FEATURE, TaxonomyLike
 from ..core.model.ordination import Ordination
-from ..core.model.record import KINDS
 from ..core.summaries.companions import fitted_if_whole, matched_stability, placed_samples
 from ..core.summaries.taxa import opening_level, over_model_rows, taxonomy_of
 from ..core.summaries.views import AXES_IN_2D, views_of
@@ -84,7 +82,7 @@ def write_plot(
     views = list(dict.fromkeys([*views_of(reference.shape[1]), *zip(range(reference.shape[1]))]))
     fits = Fits(model, reference, metadata, views)
     sections = [section for make in SECTIONS if (section := make(inputs))]
-    tables: dict[str, Sequence[Mapping[str, object]]] = {"samples": sample_table(model)}
+    tables = {"samples": sample_table(model)}
     if model.stress is None:
         tables["axes"] = _axis_table(model)
     if len(placed):
@@ -110,7 +108,7 @@ def write_plot(
         "plot.html",
         (*_SCRIPTS, *(script for section in sections for script in section.scripts)),
         data,
-        title=KINDS[model.kind],
+        title=record.title,
         facts=_facts(model, len(placed), len(dropped[0]["values"]) if dropped else 0),
         page=data,
         sections=sections,

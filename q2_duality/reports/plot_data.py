@@ -1,7 +1,5 @@
 """The data of the biplot page, gathered for its scripts."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -15,6 +13,7 @@ from .features import MOST_ARROWS, feature_data
 from .maps import OF_ALL_SAMPLES, TREND_WORDS, colour_for, maps_of, permanova_note
 from .payload import MapData, PlotData, Rules, SampleData, ScreeData
 from .sections import Inputs, Section
+from .tables import TableColumn
 
 _RULES: Rules = {
     "ellipse": {
@@ -47,7 +46,7 @@ def plot_data(
     views: list[View],
     fits: Fits,
     sections: list[Section],
-    tables: Mapping[str, Sequence[Mapping[str, object]]],
+    tables: dict[str, list[TableColumn]],
     *,
     color: str | None,
     level: str,
@@ -57,7 +56,10 @@ def plot_data(
     record, tests = model.record, model.record.statistics.tests or ()
     colours = {test.variable: colour_for(test, metadata) for test in tests}
     variable = next(filter(None, [*(each.opens_on for each in sections), *colours]), None)
-    own_colours = filter(None, [color, colours.get(variable or ""), *colours.values()])
+    # With covariates alone, the reader wants to see that they are gone from the map.
+    removed = [] if record.statistics.screen else record.settings.covariates or ()
+    wanted = [color, colours.get(variable or ""), *colours.values(), *removed]
+    own_colours = (name for name in wanted if name in metadata)
     features = feature_data(inputs, views, level)
     return {
         "maps": _map_data(model, samples),

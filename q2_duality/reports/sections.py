@@ -1,6 +1,6 @@
 """What a section of the biplot page is given, and what it adds to the page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -9,6 +9,7 @@ from ..core.data.table import Table
 from ..core.data.taxonomy import Taxonomy, TaxonomyLike
 from ..core.linalg.lowrank import SparseLowRank
 from ..core.model.ordination import Ordination
+from .tables import TableColumn
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Section:
     template: str
     scripts: tuple[str, ...] = ()
     data: Mapping[str, object] = field(default_factory=dict)
-    tables: Mapping[str, Sequence[Mapping[str, object]]] = field(default_factory=dict)
+    tables: Mapping[str, list[TableColumn]] = field(default_factory=dict)
     context: Mapping[str, object] = field(default_factory=dict)
     answers: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()

@@ -247,7 +247,9 @@ def test_each_kind_of_model_shows_what_is_its_own(study, distances):
     assert f"NMDS, stress {nmds.stress:.3f}" in words(biplot(nmds, ax=panel()))
 
     variables = ["diet", "age"]
-    model = q2_duality.constrain(study.table, distances, study.metadata, variables, permutations=99)
+    model = q2_duality.constrain(
+        study.table, distances, study.metadata, variables, permutations=99, independent=True
+    )
     ax = biplot(model, study.metadata, ax=panel())
     centroids = [line.get_xydata()[0] for line in ax.lines if line.get_marker() == "D"]
     assert_close(centroids, model.samples.iloc[:, :2].groupby(study.metadata["diet"]).mean())
@@ -255,7 +257,9 @@ def test_each_kind_of_model_shows_what_is_its_own(study, distances):
     by_age = biplot(model, study.metadata, color="age", arrows=1, ax=panel())
     assert not any(line.get_marker() == "D" for line in by_age.lines)
     assert [x for x in words(by_age) if x.startswith("ASV")] == [study.drivers["age"]]
-    adjusted = q2_duality.constrain(study.table, distances, study.metadata, "diet", "age", 99)
+    adjusted = q2_duality.constrain(
+        study.table, distances, study.metadata, "diet", "age", 99, independent=True
+    )
     assert "After removing age" in words(biplot(adjusted, ax=panel()))
 
 

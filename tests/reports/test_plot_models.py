@@ -57,7 +57,13 @@ def test_every_kind_is_drawn_where_the_model_has_it(show, study, fit, title, mar
 @pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
 def test_a_constrained_page_follows_the_chosen_variable(show, study):
     model = api.constrain(
-        study.table, study.distance_matrix, study.metadata, "diet,age", "visit", 99
+        study.table,
+        study.distance_matrix,
+        study.metadata,
+        "diet,age",
+        "visit",
+        99,
+        independent=True,
     )
     report = show(write_plot, model, study.metadata)
     drawing = report.drawing()
@@ -72,6 +78,20 @@ def test_a_constrained_page_follows_the_chosen_variable(show, study):
     assert "After removing visit" in drawing.texts("note")
     fits = report.table("metadata-fits", index_col=0)
     assert "visit" not in fits.index and "p" not in fits
+
+
+@pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
+def test_covariates_alone_are_gone_from_the_map_and_seen_in_the_plain_pcoa(show, study):
+    model = api.constrain(study.table, study.distance_matrix, study.metadata, covariates="diet")
+    report = show(write_plot, model, study.metadata)
+    assert (report.menus()["map"], report.menus()["colour"]) == ("Adjusted", "diet")
+    for name, removed in (("Adjusted", True), ("Plain PCoA", False)):
+        drawing = report.choose(map=name).drawing()
+        samples = drawing.samples()
+        centres = samples.groupby(study.metadata["diet"]).mean()
+        assert (np.abs(centres.values).max() < 1e-3 * np.abs(samples.values).max()) == removed
+        assert ("After removing diet" in drawing.texts("note")) == removed
+        assert "PERMANOVA" not in report.text("#biplot")
 
 
 @pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")

@@ -44,14 +44,14 @@ function overlaidFits({ overlay, variable }) {
 function metadataMarks(choices, shrink, reach) {
   const { axes } = choices;
   const mark = (kind, name, at) => ({ kind, name, hover: [name], at, fitted: true });
-  return overlaidFits(choices).flatMap(({ name, levels, centroids, vectors }) => {
+  return overlaidFits(choices).flatMap(({ title, levels, centroids, vectors }) => {
     // The centroids of all the samples would mislead in a panel of some.
     if (levels && choices.facet !== null) return [];
     if (levels) {
       const centre = (i) => axes.map((k) => centroids[i][k] * shrink[k]);
       return levels
         .slice(0, MOST_CENTROIDS)
-        .map((level, i) => mark("centroid", `${name}: ${level}`, centre(i)));
+        .map((level, i) => mark("centroid", `${title}: ${level}`, centre(i)));
     }
     // A vector points up its slope, which grows as an axis shrinks; its length is the correlation.
     const vector = vectors[viewOf(axes)];
@@ -59,7 +59,7 @@ function metadataMarks(choices, shrink, reach) {
     const length = (reach * Math.hypot(...vector)) / (Math.hypot(...slope) || 1);
     return mark(
       "vector",
-      name,
+      title,
       slope.map((value) => value * length),
     );
   });

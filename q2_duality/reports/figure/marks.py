@@ -16,6 +16,7 @@ from ...core.summaries.arrows import ARROW_REACH, Arrows, axis_roots, variable_v
 from ...core.summaries.taxa import opening_level, taxonomy_of
 from ...core.summaries.views import View
 from ...core.support.messages import check_whole, listed
+from ..maps import groups_title
 from .columns import Columns, did_you_mean
 from .options import Options
 from .roles import Grouping
@@ -61,9 +62,10 @@ def variable_marks(
     coloured = {(colours.title, e.name): e.colour for e in colours.key.entries} if colours else {}
     for row in statistics.centroids or ():
         if row.variable == followed:
-            own, at = coloured.get((followed, row.level)), np.array(row.coordinates)[shown]
+            title = groups_title(model.record, row.variable)
+            own, at = coloured.get((title, row.level)), np.array(row.coordinates)[shown]
             # The legend names a coloured column, and the cells of an interaction name themselves.
-            name = row.level if own or ":" in row.variable else f"{followed}: {row.level}"
+            name = row.level if own or ":" in row.variable else f"{title}: {row.level}"
             marks.append(Mark("centroid", name, at, own or palette.METADATA_COLOUR))
     for vector in statistics.vectors or ():
         unit = variable_vector(np.array(vector.correlations)[shown], axis_roots(model)[shown])
