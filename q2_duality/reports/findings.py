@@ -25,6 +25,7 @@ class Folds(TypedDict):
     """One contrast of the leading taxa. `notes` say why a fold change is missing."""
 
     title: str
+    colour: int
     folds: Collection[float]
     low: Collection[float]
     high: Collection[float]
@@ -128,6 +129,7 @@ def _variable(
     rows = every[test.variable][:MOST_ROWS]
     parts = [(contrast, figures.loc[rows.index]) for contrast, figures in sized(record, test)]
     significant = rows["q_value"] <= ALPHA
+    levels = (record.statistics.levels or {}).get(test.variable, ())  # coloured as on the map
     drawn = min(max(significant.sum(), _FEWEST_DRAWN), _DRAWN)
     shares = [("Share of the distances", "distance_share"), ("Own R²", "r_squared")]
     table = [
@@ -153,12 +155,13 @@ def _variable(
         "contrasts": [
             {
                 "title": title_of(contrast),
+                "colour": levels.index(contrast.level) if contrast.level in levels else place,
                 "folds": own["fold_change"][:drawn],
                 "low": own["low"][:drawn],
                 "high": own["high"][:drawn],
                 "notes": own["note"][:drawn],
             }
-            for contrast, own in parts
+            for place, (contrast, own) in enumerate(parts)
         ],
     }
 
@@ -178,7 +181,9 @@ def _groups(record: Record, parts: Sized) -> list[TableColumn]:
 
 def _all_tests(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
     titled = {TITLES[key]: frame for key, frame in frames.items()}
-    return pd.concat(titled, names=["Table"]).droplevel(1)
+    frame = pd.concat(titled, names=["Table"]).droplevel(1)
+    whole = [name for name in frame if _STYLES.get(name) == "count"]
+    return frame.astype(dict.fromkeys(whole, "Int64")).astype(dict.fromkeys(whole, object))
 
 
 def _all_taxa(

@@ -13,7 +13,7 @@ from .paragraph import Methods
 # What `constrain` and `analyze` cite in their provenance, beside the metrics.
 CITED = (
     *("anderson2001", "mcardle2001", "anderson2017", "hemerik2020", "anderson2006"),
-    *("benjamini1995", "hu2020", "liang1986", "tang2016"),
+    *("benjamini1995", "storey2004", "genovese2006", "hu2020", "liang1986", "tang2016"),
 )
 _PERMUTED = {
     results.FREE: "samples were permuted",
@@ -129,13 +129,17 @@ def _describe_taxa(methods: Methods, record: Record, plan: Plan) -> None:
     )
     if plan.scales != ROOTS_AND_RANKS:
         scales = Transform(plan.scales[0]).rule.words
-    weighted = f"; the {plan.rare:,} in under 10% of the samples had less weight in it" * bool(
-        plan.rare
-    )
+    weighted = "."
+    if plan.rare:
+        weighted = (
+            f", and the {plan.rare:,} in under 10% of the samples had less weight in it "
+            f"{methods.cite('genovese2006')}."
+        )
     methods.add(
         f"Of {total:,} {rows}, the {total - plan.untested:,} found in at least {least} were tested "
         f"by the same exchanges {methods.cite('hu2020')}, on {scales}. The false discovery rate "
-        f"was controlled {methods.cite('benjamini1995')}{weighted}."
+        f"was controlled with an estimate of how many do not differ {methods.cite('storey2004')}"
+        f"{weighted}"
     )
     if record.statistics.contrasts:
         methods.add(

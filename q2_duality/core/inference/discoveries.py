@@ -24,17 +24,22 @@ class Discoveries:
     permutations: int
 
 
-def benjamini_hochberg(p_values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """With `weights`, as Genovese, Roeder & Wasserman (2006) allow. No q is below its p."""
-    scaled = (
-        p_values if weights is None or not len(weights) else p_values * weights.mean() / weights
-    )
-    order = np.argsort(scaled)[::-1]
+def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
+    order = np.argsort(p_values)[::-1]
     q_values = np.empty(len(order))
-    q_values[order] = np.minimum.accumulate(
-        scaled[order] * len(order) / np.arange(len(order), 0, -1)
-    )
-    return q_values.clip(p_values, 1)
+    ranks = np.arange(len(order), 0, -1)
+    q_values[order] = np.minimum.accumulate(p_values[order] * len(order) / ranks)
+    return q_values
+
+
+def null_weight(p_values: np.ndarray, weights: np.ndarray) -> float:
+    """That of the taxa with no effect: twice that above p = 1/2 (Storey et al. 2004)."""
+    return min(2 * (weights @ (p_values > 1 / 2) + weights.max(initial=0)), weights.sum())
+
+
+def weighted_q_values(p_values: np.ndarray, weights: np.ndarray, nulls: float) -> np.ndarray:
+    """Genovese, Roeder & Wasserman (2006). No q-value is below its p-value."""
+    return benjamini_hochberg(p_values / weights * nulls / max(len(weights), 1)).clip(p_values, 1)
 
 
 def discoveries(
@@ -54,15 +59,17 @@ def discoveries(
         # The limits of a Poisson count.
         low = special.gammaincinv(extreme.clip(min=1e-9), _DOUBT)
         high = special.gammaincinv(extreme + 1, 1 - _DOUBT)
+        nulls = null_weight(exchange.p_values(extreme, draws), weights)
         possible, sure = (
-            benjamini_hochberg((end / draws).clip(exchange.least_p, 1), weights) <= ALPHA
+            weighted_q_values((end / draws).clip(exchange.least_p, 1), weights, nulls) <= ALPHA
             for end in (low, high)
         )
-        threshold = ALPHA * max(possible.sum(), 1) * weights / weights.sum()
+        threshold = ALPHA * max(possible.sum(), 1) * weights / nulls
         affordable = _CHEAP_ENTRIES / exchange.arrangements.means.size
         enough = np.clip(affordable, *(count / threshold for count in _EXCEEDANCES))
         doubtful = np.flatnonzero(possible & ~sure & (draws < enough))
         numbers = range(numbers.stop, min(2 * numbers.stop, MOST_PERMUTATIONS))
     p_values[tested] = exchange.p_values(extreme, draws)
-    q_values[tested] = benjamini_hochberg(p_values[tested], weights)
+    nulls = null_weight(p_values[tested], weights)
+    q_values[tested] = weighted_q_values(p_values[tested], weights, nulls)
     return Discoveries(p_values, q_values, int(draws.max(initial=0)))

@@ -132,7 +132,8 @@ def _of_one_change(contrast: Contrast, figures: pd.DataFrame, tested: np.ndarray
         elif code * log < 0:  # a few samples make the mean, and the ranks decided the test
             yield f"{_change(contrast, code > 0)} in most samples, but not on average"
         else:
-            size = "" if contrast.numeric or note else f"{np.exp(abs(log)):,.1f}-fold "
+            fold = np.exp(abs(log))
+            size = "" if contrast.numeric or note else f"{fold:,.{1 if fold > 1.1 else 2}f}-fold "
             yield size + words + ", after the other terms" * bool(seen * log < 0)
 
 

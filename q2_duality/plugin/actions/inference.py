@@ -189,7 +189,7 @@ _CONSTRAIN_OUTPUTS = FITTED_OUTPUTS | {
     "loadings": (
         FeatureData[DualityLoadings],
         "A row for each feature, or with a taxonomy for each taxon. It has the loadings and, for "
-        "each variable, the p-value, the Benjamini-Hochberg q-value, the size of the effect and "
+        "each variable, the p-value, the q-value (false discovery rate), the size of the effect and "
         "its direction. The direction is 1 if the feature rises with a number or is higher in the "
         "second of two groups, and -1 if not. With more groups it is the position of the highest. "
         "Groups are sorted as text, capitals first, and counted from 1. `plot` says this in words.",

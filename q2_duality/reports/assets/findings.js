@@ -30,20 +30,21 @@
     byId("folds").closest("section").hidden = !contrasts.length;
     if (!contrasts.length) return;
     const rowsOf = (k) => leading.map((_, i) => i + 0.7 * ((k + 0.5) / contrasts.length - 0.5));
+    const colourOf = (k) => PALETTE[contrasts[k].colour % PALETTE.length];
     const traces = contrasts.map(({ title, folds, low, high }, k) => ({
       name: plain(title),
       x: folds,
       y: rowsOf(k),
       mode: "markers",
       marker: {
-        color: PALETTE[k],
+        color: colourOf(k),
         size: 8,
         symbol: significant.map((yes) => (yes ? "circle" : "circle-open")),
       },
       error_x: {
         array: folds.map((x, i) => high[i] - x),
         arrayminus: folds.map((x, i) => x - low[i]),
-        color: PALETTE[k],
+        color: colourOf(k),
         thickness: 1.5,
         width: 0,
       },
@@ -55,7 +56,7 @@
     }));
     const annotations = contrasts.flatMap(({ notes }, k) =>
       notes.flatMap((note, i) => {
-        const font = { size: 11, color: PALETTE[k] };
+        const font = { size: 11, color: colourOf(k) };
         const at = { x: 0, y: rowsOf(k)[i], bgcolor: "white", showarrow: false };
         return note ? [{ text: plain(note), font, ...at }] : [];
       }),

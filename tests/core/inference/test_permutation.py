@@ -187,7 +187,8 @@ def test_q_values_are_those_of_r(study):
     arguments = study.table, study.distance_matrix, study.metadata, "visit"
     loadings = constrain(*arguments, min_prevalence=0.5).loadings
     tested = ((study.frame > 0).mean() >= 0.5)[loadings.index]
-    expected = run_r("stats", "p.adjust(x$p_value_visit, 'BH')", x=loadings[tested])
+    script = "p <- x$p_value_visit; nulls <- min(1, (sum(p > 0.5) + 1) / length(p) * 2)"
+    expected = run_r("stats", f"{script}; pmax(p, nulls * p.adjust(p, 'BH'))", x=loadings[tested])
     assert_close(loadings["q_value_visit"][tested], expected.iloc[:, 0])
     assert (loadings["q_value_visit"][~tested] == 1).all() and not tested.all()
 
