@@ -16,7 +16,7 @@ from support import r_has, run_r
 
 from q2_duality import DualityWarning, constrain
 
-STUDIES, LDM_STUDIES, PLANTED, WHOLE = 24, 8, 20, 10**6
+STUDIES, LDM_STUDIES, PLANTED, WHOLE = 24, 6, 20, 10**6
 LINDA = """
     x <- t(x); m$x <- factor(m$x)
     seconds <- system.time(fit <- linda(x, m, "~ x{z}{mixed}", prev.filter=0.1, verbose=FALSE))[[3]]

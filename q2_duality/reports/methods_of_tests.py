@@ -20,7 +20,7 @@ _PERMUTED = {
     results.BETWEEN: "whole subjects were permuted",
     results.WITHIN: "the sign of each subject's changes was flipped",
     results.BOTH: "subjects' means were permuted and the sign of their changes was flipped",
-    results.CROSSED: "subjects were permuted, each keeping its own changes",
+    results.CROSSED: "subjects, each keeping its own changes, were permuted",
     results.WITHIN_ONLY: "samples were permuted within subjects",
 }
 
@@ -64,6 +64,7 @@ def _describe_exchanges(methods: Methods, record: Record, rows: tuple[DistanceTe
         how = _PERMUTED[plan.scheme]
         if plan.scheme in (results.WITHIN, results.BOTH):
             how += f" {methods.cite('hemerik2020')}"
+        how += " among those with about as many samples" * plan.by_size
         how += f" within each level of {plan.stratum}" if plan.stratum else ""
         how += f", in all {test.permutations:,} ways instead" if test.enumerated else ""
         methods.add(f"For {plan.term}, {how}.")
@@ -110,7 +111,7 @@ def _describe_groups(methods: Methods, record: Record) -> None:
 
 
 def _describe_taxa(methods: Methods, record: Record, plan: Plan) -> None:
-    settings, total = record.settings, plan.tested + plan.rare + plan.untested
+    settings, total = record.settings, plan.tested + plan.untested
     rows = f"taxa at the rank of {settings.level}" if settings.level else "features"
     unit = (
         "subjects"
@@ -130,13 +131,13 @@ def _describe_taxa(methods: Methods, record: Record, plan: Plan) -> None:
     if plan.scales != ROOTS_AND_RANKS:
         scales = Transform(plan.scales[0]).rule.words
     weighted = "."
-    if plan.rare:
+    if settings.min_prevalence is None:
         weighted = (
-            f", and the {plan.rare:,} in under 10% of the samples had less weight in it "
-            f"{methods.cite('genovese2006')}."
+            f", weighting each by the root of its prevalence {methods.cite('genovese2006')}; those "
+            "in under 10% of the samples together counted for at most a tenth as much as the rest."
         )
     methods.add(
-        f"Of {total:,} {rows}, the {total - plan.untested:,} found in at least {least} were tested "
+        f"Of {total:,} {rows}, the {plan.tested:,} found in at least {least} were tested "
         f"by the same exchanges {methods.cite('hu2020')}, on {scales}. The false discovery rate "
         f"was controlled with an estimate of how many do not differ {methods.cite('storey2004')}"
         f"{weighted}"

@@ -32,8 +32,10 @@ class Scales:
 def taxon_weights(table: Table, subjects: Subjects, min_prevalence: float | None) -> np.ndarray:
     """What each taxon counts for in the correction; 0 if it is not tested.
 
-    Those in a tenth of the samples count in full. The usual filter drops the rest, and with them
-    any taxon that marks a small group. So together they count for a tenth as much as the others.
+    The more samples have a taxon, the likelier it is that a true change can be found, so its
+    weight is the root of its prevalence. The usual filter drops those in under a tenth of the
+    samples, and with them any taxon that marks a small group. Here they are kept, and together
+    count for at most a tenth as much as the others.
     """
     present = with_values(table.values, np.ones(table.values.nnz))
     prevalence = present.getnnz(axis=0) / len(table.samples)
@@ -41,10 +43,11 @@ def taxon_weights(table: Table, subjects: Subjects, min_prevalence: float | None
         return ((prevalence >= min_prevalence - 1e-12) & (prevalence > 0)).astype(np.float64)
     if len(subjects) >= FEWEST_SUBJECTS:
         present = subjects.averaging @ present
-    findable = present.getnnz(axis=0) >= FEWEST_PRESENT
-    common = findable & (prevalence >= COMMON)
-    rare = prevalence * (findable & ~common)
-    return common + ratio(rare * COMMON * max(common.sum(), 1), rare.sum()).clip(max=1)
+    weights = np.sqrt(prevalence) * (present.getnnz(axis=0) >= FEWEST_PRESENT)
+    rare = prevalence < COMMON
+    if 0 < (allowed := COMMON * weights[~rare].sum()) < weights[rare].sum():
+        weights[rare] *= allowed / weights[rare].sum()
+    return weights
 
 
 def scales_of(draws: Iterable[Table], tested: np.ndarray, transform: Transform | None) -> Scales:

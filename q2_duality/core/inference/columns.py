@@ -9,7 +9,7 @@ from scipy import sparse
 from ..linalg.bases import ALIASED
 from ..linalg.elementwise import ratio
 from ..linalg.lowrank import SparseLowRank
-from .exchange import Draws, Exchange, Projections, mean_squares, weighted_basis
+from .exchange import Draws, Exchange, Projections, weighted_basis
 from .permanova import TIE
 
 _COLUMNS_AT_ONCE = 256
@@ -72,7 +72,7 @@ class ColumnTests:
     def _variances(self, X: SparseLowRank) -> tuple[np.ndarray, np.ndarray]:
         """Each column's expected sum of squares under the exchange, and the data's excess."""
         exchange, subjects = self.exchange, self.exchange.subjects
-        own = mean_squares(exchange.observed)[:, 0]
+        own = exchange.observed.squares[:, 0]
         blocks = np.unique(exchange.blocks, return_inverse=True)[1]
         drawn = (np.bincount(blocks, own) / np.bincount(blocks))[blocks]
         between = _squares(X, exchange.summing(exchange.between), drawn)

@@ -11,7 +11,7 @@ from .results import ALPHA
 MOST_PERMUTATIONS = 1_000_000
 # A taxon in doubt is drawn until one at the threshold would have had this many exceedances: the
 # fewer in a study so large that draws are dear, the more where a few entries of draws cost little.
-_EXCEEDANCES, _CHEAP_ENTRIES = (2, 100), 3e7
+_EXCEEDANCES, _CHEAP_ENTRIES = (2, 100), 4e6
 _DOUBT = 0.005
 
 

@@ -27,10 +27,11 @@ _DENSE_FROM = 0.1  # the fraction of entries from which a dense product is the f
 
 
 class Draws(NamedTuple):
-    """(subjects, columns, draws) means and (subjects, draws) signs."""
+    """(subjects, columns, draws) means; (subjects, draws) signs, and the means' sums of squares."""
 
     means: np.ndarray
     signs: np.ndarray
+    squares: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,13 +108,19 @@ class Exchange:
 
     def lengths(self, draws: Draws) -> tuple[np.ndarray, np.ndarray]:
         """Each drawn variable's sum of squares, and what the covariates leave of that."""
-        whole = self.own_squares(self.between) @ mean_squares(draws) + np.sum(self.within**2)
-        if self.within.size:
-            parts = self.within.reshape(*self.between.shape, -1) * self.between[:, :, None]
-            overlap = self.subjects.sizes[:, None] * (self.subjects.averaging @ parts.sum(axis=1))
-            whole += 2 * np.einsum("sa,sab,sb->b", overlap, *draws)
+        whole = self.own_squares(self.between) @ draws.squares + np.sum(self.within**2)
+        if self._overlap is not None:
+            whole += 2 * np.einsum("sa,sab,sb->b", self._overlap, draws.means, draws.signs)
         left = whole - self._on_covariates.squares(draws).sum(axis=0)
         return whole, left * (left > ALIASED * whole)
+
+    @cached_property
+    def _overlap(self) -> np.ndarray | None:
+        """Each subject's product of `between` and `within`; only an interaction has any."""
+        if not (self.within.size and np.ptp(self.along)):
+            return None
+        parts = self.within.reshape(*self.between.shape, -1) * self.between[:, :, None]
+        return self.subjects.sizes[:, None] * (self.subjects.averaging @ parts.sum(axis=1))
 
     @cached_property
     def _on_covariates(self) -> "Projections":
@@ -121,7 +128,13 @@ class Exchange:
 
     @property
     def observed(self) -> Draws:
-        return Draws(self.arrangements.means[:, :, None], np.ones((len(self.subjects), 1)))
+        count = len(self.subjects)
+        return self._draws(np.arange(count)[:, None], np.ones((count, 1)))
+
+    def _draws(self, sources: np.ndarray, signs: np.ndarray) -> Draws:
+        means, sources = self.arrangements.means, np.ascontiguousarray(sources)
+        drawn = np.ascontiguousarray(means.take(sources, axis=0).transpose(0, 2, 1))
+        return Draws(drawn, signs, np.sum(means**2, axis=1).take(sources))
 
     def permutations(self, asked: int) -> int:
         return int(self.arrangements.count) if self.arrangements.enumerated else asked
@@ -131,14 +144,11 @@ class Exchange:
     ) -> list[Result]:
         """`function` of those draws, a batch at a time. The threads do not change the batches."""
         means = self.arrangements.means
-        size = int(np.clip(2**18 // means.size, max(256 // means.shape[1], 1), 4096))
+        size = int(np.clip(2**18 // means.size, max(256 // means.shape[1], 4), 4096))
 
         def batch(start: int) -> Result:
-            sources, signs = self.arrangements.draw(numbers[start : start + size], random_seed)
-            drawn = np.empty((*means.shape, sources.shape[1]))
-            for column, values in enumerate(means.T):
-                drawn[:, column] = values[sources]
-            return function(Draws(drawn, signs))
+            drawn = self.arrangements.draw(numbers[start : start + size], random_seed)
+            return function(self._draws(*drawn))
 
         return parallel_map(batch, range(0, len(numbers), size))
 
@@ -173,10 +183,6 @@ class Projections:
                 products[:, column] += own @ draws.signs
             total += np.einsum("pab,pab->pb", products, products)
         return total
-
-
-def mean_squares(draws: Draws) -> np.ndarray:
-    return np.einsum("sab,sab->sb", draws.means, draws.means)
 
 
 def weighted_basis(

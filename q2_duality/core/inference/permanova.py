@@ -16,7 +16,7 @@ from ..linalg.bases import without
 from ..linalg.elementwise import ratio
 from ..support.resources import require_memory
 from .design import Design
-from .exchange import Draws, Exchange, mean_squares
+from .exchange import Draws, Exchange
 from .results import Inertia
 
 TIE = 1e-9
@@ -66,7 +66,7 @@ def statistics(gower: Gower, exchange: Exchange, permutations: int, random_seed:
 
     def statistic(draws: Draws) -> np.ndarray:
         whole, left = exchange.lengths(draws)
-        variance = ratio(between @ mean_squares(draws) + within.sum(), whole)
+        variance = ratio(between @ draws.squares + within.sum(), whole)
         return ratio(explained(draws), left * variance * (variance > TIE**1.5 * gower.trace))
 
     drawn = exchange.map(statistic, range(exchange.permutations(permutations)), random_seed)
@@ -122,7 +122,7 @@ def _among_subjects(gower: Gower, exchange: Exchange) -> _Form:
             of_both[:, column] += 2 * reduced(rows, each)
 
     def explained(draws: Draws) -> np.ndarray:
-        means, signs = draws
+        means, signs, _ = draws
         products = (of_means @ means.reshape(count, -1)).reshape(means.shape)
         if not within:
             return np.einsum("sab,sab->b", means, products)

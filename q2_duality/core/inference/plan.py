@@ -17,6 +17,9 @@ from .results import BETWEEN, BOTH, CROSSED, FEWEST_SUBJECTS, FREE, WITHIN, WITH
 from .subjects import Subjects
 from .terms import Term, row_products
 
+# Subjects whose numbers of samples are about this alike count as of one size.
+_SIZE_RATIO = 1.25
+
 
 class Untestable(ValueError):
     """A variable cannot be tested on these samples. The message follows "It"."""
@@ -54,10 +57,9 @@ class Question:
             scheme=scheme,
             crossed=crossed,
             correlation=0.0 if scheme in (FREE, WITHIN_ONLY) else correlation,
-            stratum=None
-            if scheme in (WITHIN, WITHIN_ONLY)
-            else _stratum(design, subjects, crossed),
         )
+        if scheme not in (WITHIN, WITHIN_ONLY):
+            plan = _restricted(design, subjects, plan)
         question = cls(design, subjects, plan)
         if question.exchange.least_p == 1:
             units = counted(len(subjects), "subject" if subjects.repeated else "sample")
@@ -87,11 +89,8 @@ class Question:
         if self.plan.scheme == WITHIN_ONLY:
             samples = Subjects.singly(self.design.samples)
             return samples, self.subjects.codes[samples.first]
-        strata = [term.cells for term in self.design.covariates if term.name == self.plan.stratum]
-        blocks = strata[0] if strata else np.zeros_like(self.subjects.codes)
-        return replace(self.subjects, correlation=self.plan.correlation), blocks[
-            self.subjects.first
-        ]
+        weighted = replace(self.subjects, correlation=self.plan.correlation)
+        return weighted, _blocks(self.design, self.subjects, self.plan)
 
     def kinds_of_evidence(self) -> tuple[Exchange, Exchange]:
         """The exchanges that use only the differences between subjects, and only those within."""
@@ -146,13 +145,13 @@ def _with_parts(design: Design, term: Term) -> tuple[np.ndarray, np.ndarray]:
     return term.columns, design.stacked(design.alone(term).covariates)
 
 
-def _stratum(design: Design, subjects: Subjects, crossed: tuple[str, ...] | None) -> str | None:
-    """The categorical covariate nearest the variable, unless that leaves few arrangements.
+def _restricted(design: Design, subjects: Subjects, plan: TermPlan) -> TermPlan:
+    """With the blocks within which subjects change places, as far as many arrangements are left.
 
-    A sparse taxon's variance follows its mean, so a group that has it and one that lacks it are
-    not exchangeable.
+    A sparse taxon's variance follows its mean, so the levels of the categorical covariate nearest
+    the variable are not exchangeable. Nor are changes seen over many visits and over few.
     """
-    exchanged = [t for t in design.covariates if crossed and t.name == crossed[0]]
+    exchanged = [t for t in design.covariates if plan.crossed and t.name == plan.crossed[0]]
     own = span(design.stacked(exchanged or design.variables))
     groupings = [
         term
@@ -160,9 +159,18 @@ def _stratum(design: Design, subjects: Subjects, crossed: tuple[str, ...] | None
         if term.is_grouping and term not in exchanged and not subjects.changing(term.columns).any()
     ]
     groupings.sort(key=lambda t: (np.sum((own.T @ span(t.columns)) ** 2).round(9), t.name))
-    for term in groupings[-1:]:
-        blocks = term.cells[subjects.first]
-        left = Arrangements(subjects.averaging @ own, blocks, np.zeros(len(blocks), dtype=bool))
-        if left.count > FEW_ARRANGEMENTS:
-            return term.name
-    return None
+    means, fixed = subjects.averaging @ own, np.zeros(len(subjects), dtype=bool)
+
+    def if_enough(finer: TermPlan) -> TermPlan:
+        left = Arrangements(means, _blocks(design, subjects, finer), fixed).count
+        return finer if left > FEW_ARRANGEMENTS else plan
+
+    if plan.crossed:
+        plan = if_enough(replace(plan, by_size=True))
+    return if_enough(replace(plan, stratum=groupings[-1].name)) if groupings else plan
+
+
+def _blocks(design: Design, subjects: Subjects, plan: TermPlan) -> np.ndarray:
+    strata = [term.cells[subjects.first] for term in design.covariates if term.name == plan.stratum]
+    sizes = (np.log(subjects.sizes) // np.log(_SIZE_RATIO)).astype(np.int64) * plan.by_size
+    return sizes + sum(strata) * (sizes.max() + 1)

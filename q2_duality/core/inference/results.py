@@ -27,6 +27,7 @@ class TermPlan:
     crossed : the two terms whose product it is, if the first differs between subjects
     correlation : that within subjects, by which their samples are weighted
     stratum : the categorical column within whose levels subjects or samples change places
+    by_size : whether subjects change places only with those of about as many samples
     depth_cap : the reads that deeper samples are rarefied to, if depth follows the term
     """
 
@@ -35,6 +36,7 @@ class TermPlan:
     crossed: tuple[str, ...] | None = None
     correlation: float = 0.0
     stratum: str | None = None
+    by_size: bool = False
     depth_cap: int | None = None
 
     @property
@@ -53,14 +55,13 @@ class Plan:
     ----------
     subjects : a number for each sample
     scales : those on which each taxon is tested
-    tested, rare, untested : how many taxa count in full in the correction, in part, or not at all
+    tested, untested : how many taxa are, and how many are too rare
     """
 
     terms: tuple[TermPlan, ...]
     subjects: tuple[int, ...]
     scales: tuple[str, ...]
     tested: int
-    rare: int
     untested: int
 
 

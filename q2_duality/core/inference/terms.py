@@ -31,7 +31,7 @@ class Term:
         """Whether it is a single categorical column."""
         return len(self.factors) == 1 and bool(self.factors[0].levels)
 
-    @property
+    @cached_property
     def levels(self) -> list[str]:
         """A name for each combination of groups; empty if every factor is numeric."""
         named = [factor.levels for factor in self.factors if factor.levels]

@@ -75,8 +75,8 @@ def constrain(
     independent : bool
         Test the samples as independent even if a metadata column looks like their subjects.
     min_prevalence : float, optional
-        Taxa in a smaller fraction of the samples are not tested. By default those in under a
-        tenth count for less in the correction, and those in one or two subjects are not tested.
+        Taxa in a smaller fraction of the samples are not tested. By default rare ones count
+        for less in the correction, and those in one or two subjects are not tested.
     reference_levels : str or list of str, optional
         `column::level`, separated by commas, for `contrasts`. By default each first level.
     where : Series of bool, optional

@@ -98,11 +98,11 @@ def directions_in_words(record: Record, test: VariableTest) -> pd.Series:
         words[:] = [*_of_one_change(*parts[-1], codes.to_numpy())]
     for turn, verb in (("trough", "dips"), ("peak", "peaks")):
         places = effects.get(f"{turn}_{test.variable}", pd.Series(dtype=float)).dropna()
-        words[places.index] = [f"{verb} near {first.factor} {_rounded(x)}" for x in places]
+        words.loc[places.index] = [f"{verb} near {first.factor} {_rounded(x)}" for x in places]
     if (richness := effects.get(f"richness_{test.variable}")) is not None:
         what = "its number of features" if record.settings.level else "its presence"
         other = richness[(richness != codes) & (richness != 0) & (codes != 0)]
-        words[other.index] += [f"; by {what}, {by_code[int(code)]}" for code in other]
+        words.loc[other.index] += [f"; by {what}, {by_code[int(code)]}" for code in other]
     return words
 
 

@@ -157,8 +157,8 @@ TESTED_TERMS = parameters(
     ),
     min_prevalence=(
         Float % Range(0, 1, inclusive_end=True),
-        "Taxa in a smaller fraction of the samples are not tested. By default those in under a "
-        "tenth count for less in the correction, and those in one or two subjects are not tested.",
+        "Taxa in a smaller fraction of the samples are not tested. By default rare ones "
+        "count for less in the correction, and those in one or two subjects are not tested.",
     ),
     independent=(
         Bool,

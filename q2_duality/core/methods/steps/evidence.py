@@ -79,6 +79,11 @@ class Abundances:
         return np.flatnonzero(self.weights)
 
     @property
+    def effective_count(self) -> float:
+        """How many tests the commonest taxon must be corrected for."""
+        return float(ratio(self.weights.sum(), self.weights.max()))
+
+    @property
     def scale_names(self) -> tuple[str, ...]:
         return ROOTS_AND_RANKS if self.transform is None else (self.transform.name,)
 

@@ -67,7 +67,10 @@ class Findings:
         for question in questions:
             answers.append(found := hypotheses.answer(question, samples, abundances, permuting))
             pairs += (own := hypotheses.pair_tests(found, samples, permuting))
-            count, rarefied = abundances.weights.sum(), bool(abundances.rarefaction.sampling_depth)
+            count, rarefied = (
+                abundances.effective_count,
+                bool(abundances.rarefaction.sampling_depth),
+            )
             note_the_term(found.test, question.design.variables[0])
             note_the_reach(found.test, own, scheme=question.plan.scheme, taxa=count, noun=noun)
             note_the_depth(found.test, noun=noun, rarefied=rarefied)
@@ -176,7 +179,6 @@ def _plan(answers: list[Answer], abundances: Abundances) -> Plan:
         terms=tuple(found.question.plan for found in answers),
         subjects=tuple(abundances.subjects.codes.tolist()),
         scales=abundances.scale_names,
-        tested=int(np.sum(weights == 1)),
-        rare=int(np.sum((weights > 0) & (weights < 1))),
+        tested=len(abundances.tested),
         untested=int(np.sum(weights == 0)),
     )

@@ -1,6 +1,7 @@
 """How much each taxon differs: the columns of a model's `effects`."""
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from ...inference.plan import Question, Untestable
 from ...inference.results import Contrast
 from ...inference.tests import Permuting, directions, taxon_tests
 from ...linalg.lowrank import SparseLowRank
+from ...support.resources import parallel_map
 from .evidence import Abundances, Samples
 from .hypotheses import Answer
 
@@ -41,9 +43,10 @@ def sizes_of(
         logs, margins = log_fold_changes(
             table.values, question.design, question.exchange.subjects, changes
         )
-        for each, log, margin in zip(comparisons, logs.T, margins.T):
+        tests = parallel_map(partial(_tests, found, abundances, samples, permuting), comparisons)
+        for each, log, margin, own in zip(comparisons, logs.T, margins.T, tests):
             figures = _figures(each, table, log, margin)
-            if own := _tests(each, found, abundances, samples, permuting):
+            if own:
                 figures |= {"p_value": own.p_values, "q_value": own.q_values}
             columns |= {f"{key}_{len(contrasts)}": values for key, values in figures.items()}
             contrasts.append(each.contrast)
@@ -66,11 +69,11 @@ def _figures(
 
 
 def _tests(
-    comparison: Comparison,
     found: Answer,
     abundances: Abundances,
     samples: Samples,
     permuting: Permuting,
+    comparison: Comparison,
 ) -> Discoveries | None:
     """On the contrast's own samples, if it has any; else the variable's, if it is one column."""
     rows, design = comparison.rows, comparison.design
