@@ -138,7 +138,7 @@ def in_python_alone(small, large):
             "report": lambda: qd.report(model, inputs.folder / "page", metadata, taxonomy, table),
             "save": lambda: qd.save(model, path),
             "load": lambda: qd.load(path),
-            "share": lambda: qd.share(model, path, taxonomy),
+            "share": lambda: qd.share(model, f"{path}.map", taxonomy),
         }
 
     for (name, few), many in zip(calls(small).items(), calls(large).values()):

@@ -64,8 +64,8 @@ def simulate_study(hosts: int = 30, random_seed: int = 0, prefix: str = "S") -> 
     logs += rng.normal(0, 0.3, logs.shape)
     logs[np.arange(len(host)), [_DRIVERS[name] for name in diet]] += 2.2
     logs[:, _DRIVERS["age"]] += (age - 30) / 25
-    shares = np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True)
-    counts = np.array([rng.multinomial(rng.randint(1000, 4000), row) for row in shares])
+    proportions = np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True)
+    counts = np.array([rng.multinomial(rng.randint(1000, 4000), row) for row in proportions])
 
     samples = [f"{prefix}{i + 1:02d}" for i in range(len(host))]
     metadata = pd.DataFrame(

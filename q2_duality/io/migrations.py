@@ -87,6 +87,7 @@ def _formula_from_1(distances: Content) -> Content | None:
 def _from_2(content: Content) -> Content:
     if preparation := content["preparation"]:
         preparation["sampling"]["reasons"] = []
+        preparation["sampling"]["from_proportions"] = preparation["sampling"].pop("from_shares")
     if by_table := content["by_table"]:
         by_table["map_basis"] = None
     return content | {"collapsed_from": None, "effects": None}

@@ -56,7 +56,7 @@ def _preparation(features: str) -> Fields:
             random_seed=_WHOLE,
             min_depth=_WHOLE,
             drops_empty=_FLAG,
-            from_shares=_FLAG,
+            from_proportions=_FLAG,
             dropped=Plain(tuple[str, ...]),
             reasons=Plain(tuple[str, ...]),
         ),

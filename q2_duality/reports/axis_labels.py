@@ -14,11 +14,11 @@ _WHOLES = {
 }
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}".replace("-", "−")
+def percent(proportion: float) -> str:
+    return f"{proportion:.1%}".replace("-", "−")
 
 
-def shares(model: Ordination) -> dict[str, pd.Series]:
+def proportions(model: Ordination) -> dict[str, pd.Series]:
     """Each fitted axis's shares, by what they are shares of."""
     whole = _WHOLES[model.record.settings.proportion_of or "distances"]
     axes = model.axes.dropna(axis=1, how="all")
@@ -43,13 +43,13 @@ def why_over_100(model: Ordination, axes: int | None = None) -> str | None:
 def axis_titles(model: Ordination) -> list[str]:
     constrained = model.record.statistics.constrained_axes
     # An NMDS axis has a share of the table, but in a title it would pass for one of the distances.
-    first_share = list(shares(model).items())[: int(model.stress is None)]
+    first_proportion = list(proportions(model).items())[: int(model.stress is None)]
     titles = []
     for k, name in enumerate(model.samples.columns, 1):
         title = f"Axis {k}"
-        if constrained is not None:
+        if constrained:
             title += ", constrained" if k <= constrained else ", residual"
-        for whole, values in first_share:
+        for whole, values in first_proportion:
             title += f" ({percent(values[name])} of {whole})" if pd.notna(values[name]) else ""
         titles.append(title)
     return titles
@@ -75,7 +75,7 @@ def axis_summary(model: Ordination) -> dict[str, list[str]]:
     axes = model.axes.loc[reported].dropna(axis=1, how="all")
     summary = {
         f"Share of {whole}": [percent(x) if pd.notna(x) else "" for x in values[reported]]
-        for whole, values in shares(model).items()
+        for whole, values in proportions(model).items()
     }
     if "eigenvalue" in axes and len(summary) < 2 and model.stress is None:
         summary["Eigenvalue"] = [f"{value:.3g}" for value in axes["eigenvalue"]]

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ..core.layout.arrows import axis_roots, variable_vector
+from ..core.layout.envfit import ColumnFit, envfit, why_unfit
+from ..core.layout.levels import is_gradient, key_of, levels_of
+from ..core.layout.palette import CLEAR_COLOURS
+from ..core.layout.views import View
 from ..core.model.ordination import Ordination
-from ..core.summaries.arrows import axis_roots, variable_vector
-from ..core.summaries.envfit import ColumnFit, envfit, why_unfit
-from ..core.summaries.levels import is_gradient, key_of, levels_of
-from ..core.summaries.palette import CLEAR_COLOURS
-from ..core.summaries.views import View
 from .maps import groups_title
 from .payload import ColumnData, FitData, Overlay
 

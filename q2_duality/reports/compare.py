@@ -57,7 +57,7 @@ def write_comparison(
         "methods": [
             {
                 "name": _title(method),
-                "shares": fits[method].shares,
+                "shares": fits[method].proportions,
                 "contributions": values,
                 "features": names[values.index],
             }
@@ -72,7 +72,7 @@ def write_comparison(
             "leading": _leading_table(comparison, leading, names),
         },
     }
-    fitted, reported = len(fits[METHODS[0]].shares), comparison.reported
+    fitted, reported = len(fits[METHODS[0]].proportions), comparison.reported
     transformed = study.preparation.transform.words
     methods = Methods()
     if study.metric:
@@ -116,7 +116,9 @@ def _fit_table(comparison: Comparison) -> list[TableColumn]:
     return [
         column("Method", [_title(method) for method in fits]),
         column(
-            "Share of the table", np.array([fit.shares.sum() for fit in fits.values()]), "percent"
+            "Share of the table",
+            np.array([fit.proportions.sum() for fit in fits.values()]),
+            "percent",
         ),
         *(column(f"R², axis {k + 1}", values, "fixed") for k, values in r_squared.items()),
     ]

@@ -99,8 +99,8 @@ def write_diagnosis(
 
 def _has_percentages(ordination: skbio.OrdinationResults) -> bool:
     """An NMDS, a t-SNE or a UMAP has none, or writes zeros."""
-    shares = ordination.proportion_explained
-    return shares is not None and bool((np.asarray(shares, dtype=float) > 0).any())
+    proportions = ordination.proportion_explained
+    return proportions is not None and bool((np.asarray(proportions, dtype=float) > 0).any())
 
 
 def _pairs_used(count: int, samples: int, origin: Origin, random_seed: int) -> str:
@@ -137,7 +137,7 @@ def _spectrum_data(spectrum: Spectrum) -> dict[str, Any]:
     if not spectrum.whole:
         return data | {"shares": spectrum.positive[leading] / spectrum.trace, "stick": None}
     return data | {
-        "shares": spectrum.shares_of_positive[leading],
+        "shares": spectrum.proportions_of_positive[leading],
         "stick": spectrum.broken_stick[leading],
     }
 
@@ -166,7 +166,9 @@ def _eigenvalue_table(spectrum: Spectrum) -> list[TableColumn]:
     ]
     if spectrum.whole:
         table += [
-            column("Share of the positive ones", padded(spectrum.shares_of_positive), "percent"),
+            column(
+                "Share of the positive ones", padded(spectrum.proportions_of_positive), "percent"
+            ),
             column("Broken stick", padded(spectrum.broken_stick), "percent"),
         ]
     return [*table, column("Log-ratio to the next", padded(spectrum.log_ratios), "fixed")]

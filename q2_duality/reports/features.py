@@ -7,8 +7,9 @@ from scipy import sparse
 from ..core.data.ids import numbered
 from ..core.data.table import Table
 from ..core.data.taxonomy import FEATURE, Taxa
+from ..core.layout.arrows import Arrows, axis_roots
+from ..core.layout.views import View
 from ..core.model.ordination import Ordination
-from ..core.summaries.arrows import Arrows, axis_roots
 from ..core.summaries.companions import abundances, affordable, is_relative
 from ..core.summaries.taxa import (
     has_least_squares_arrows,
@@ -16,7 +17,6 @@ from ..core.summaries.taxa import (
     taxon_correlations,
     taxon_loadings,
 )
-from ..core.summaries.views import View
 from .maps import loadings_note
 from .payload import AbundanceData, FeatureData, RankData
 from .sections import Inputs

@@ -7,9 +7,10 @@ import pandas as pd
 
 from ..core.inference.results import ALPHA, OMNIBUS, RepeatedTest, VariableTest
 from ..core.model.record import Record
-from ..core.summaries import findings
-from ..core.summaries.contrasts import FIGURES, Sized, sized, title_of
-from ..core.summaries.tables_of_tests import TITLES, metric_words, tables_of_tests
+from ..core.sentences import findings
+from ..core.sentences.directions import title_of
+from ..core.sentences.tables_of_tests import TITLES, metric_words, tables_of_tests
+from ..core.summaries.contrasts import FIGURES, Sized, sized
 from ..core.support.messages import joined
 from .sections import Inputs, Section
 from .tables import Style, TableColumn, column

@@ -3,11 +3,11 @@
 from typing import Any
 
 from ..core.data.lineage_parts import ORGANELLES
-from ..core.data.taxonomy import FEATURE, UNASSIGNED, Taxonomy
+from ..core.data.taxonomy import FEATURE, UNASSIGNED, Taxonomy, in_a_list
+from ..core.layout.views import AXES_IN_2D, AXES_IN_3D
 from ..core.model.ordination import Ordination
 from ..core.summaries.makeup import LEADING, Ends, Key, Makeup, Part, ends, leading_foreigners
 from ..core.summaries.taxa import TaxonLoadings, opening_level, taxon_loadings
-from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D
 from ..core.support.messages import joined
 from .sections import Inputs, Section
 from .trust import SEPARATES, doubts
@@ -130,11 +130,7 @@ def _at_ends(named: Ends) -> Words:
 
 
 def _listed(parts: list[Part]) -> str:
-    def name(part: Part) -> str:
-        lowest, unnamed, _ = part.name.partition(", unnamed ")
-        return f"unnamed {lowest}" if unnamed else lowest
-
-    return joined([f"{name(part)} ({_percent(part.share)})" for part in parts])
+    return joined([f"{in_a_list(part.name)} ({_percent(part.share)})" for part in parts])
 
 
 def _percent(share: float) -> str:

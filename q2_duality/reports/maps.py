@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.inference.results import VariableTest
+from ..core.layout.arrows import axis_roots
 from ..core.model.ordination import Ordination
 from ..core.model.record import Record
-from ..core.summaries.arrows import axis_roots
 from ..core.summaries.taxa import has_least_squares_arrows
 from ..core.support.messages import joined
 from .axis_labels import axis_titles, figure_notes, percent

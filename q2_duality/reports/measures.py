@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..core.summaries.levels import levels_of
-from ..core.summaries.palette import COLOURS
+from ..core.layout.levels import levels_of
+from ..core.layout.palette import COLOURS
 from .payload import DistanceData, Layout, MeasureData
 from .sections import Inputs, Section
 

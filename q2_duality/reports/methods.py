@@ -108,7 +108,7 @@ def _describe_distances(methods: Methods, record: Record) -> None:
         if name:
             # Other programs compute Bray-Curtis from the counts themselves.
             metric = METRICS[name]
-            scaled = Transform(metric.transform).rule.shares and not metric.needs_tree
+            scaled = Transform(metric.transform).rule.sums_to_one and not metric.needs_tree
             between = " between relative abundances" if scaled else ""
             methods.add(f"Samples were compared by {distances}{between}.")
         return

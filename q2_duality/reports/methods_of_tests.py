@@ -6,7 +6,7 @@ from ..core.inference.abundances import FEWEST_PRESENT, ROOTS_AND_RANKS
 from ..core.inference.results import DistanceTest, Plan
 from ..core.model.record import Record
 from ..core.preparation.transforms import Transform
-from ..core.summaries.tables_of_tests import metric_words
+from ..core.sentences.tables_of_tests import metric_words
 from ..core.support.messages import counted, joined
 from .paragraph import Methods
 
@@ -36,13 +36,14 @@ def describe_tests(methods: Methods, record: Record) -> None:
         return _of_an_earlier_release(methods, record)
     if not (rows := statistics.tests or statistics.screen):
         return None
-    methods.add(
-        f"Terms were tested by PERMANOVA {methods.cite('anderson2001')}, each given the others, "
-        f"with {record.settings.permutations:,} permutations of what those leave of it. P-values "
-        f"are of the statistic F2, which allows for unequal spread {methods.cite('anderson2017')}, "
-        "with the variances taken from the model without the term."
-    )
     terms = (*(record.settings.variables or ()), *(record.settings.covariates or ()))
+    given = ", each given the others," * bool(plan and len(terms) > 1)
+    methods.add(
+        f"Terms were tested by PERMANOVA {methods.cite('anderson2001')}{given} with "
+        f"{record.settings.permutations:,} permutations. P-values are of the statistic F2, which "
+        f"allows for unequal spread {methods.cite('anderson2017')}, with the variances taken from "
+        "the model without the term."
+    )
     if any("spline(" in term for term in terms):
         methods.add("Curves were natural cubic splines with up to three degrees of freedom.")
     _describe_exchanges(methods, record, rows)
@@ -56,8 +57,8 @@ def describe_tests(methods: Methods, record: Record) -> None:
 def _describe_exchanges(methods: Methods, record: Record, rows: tuple[DistanceTest, ...]) -> None:
     if subject := record.folds.subject:
         methods.add(
-            f"Samples with the same {subject} were treated as one subject, and weighted as by a "
-            "random intercept."
+            f"The unit of every test was the subject (column {subject}), whose samples were "
+            "weighted as by a random intercept."
         )
     plans = record.statistics.plan.terms if record.statistics.plan else ()
     for plan, test in zip(plans, rows):
@@ -105,7 +106,7 @@ def _describe_groups(methods: Methods, record: Record) -> None:
         )
     if record.statistics.dispersion:
         methods.add(
-            "Dispersion was compared by the distances to each group's centroid (PERMDISP) "
+            "Dispersion was compared by PERMDISP, on the distances to each group's centroid "
             f"{methods.cite('anderson2006')}, given the other terms and corrected for small groups."
         )
 

@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.summaries import palette
+from ..core.layout import palette
 
 ASSETS = Path(__file__).parent / "assets"
 _SHARED_SCRIPTS = ("format.js", "downloads.js", "charts.js", "tables.js")
-
-Payload = dict[str, Any]
 
 
 def write_page(
@@ -65,8 +63,3 @@ def _as_list(values: np.ndarray | pd.Series | pd.Index) -> list:
     if values.dtype.kind in "iu":
         return values.tolist()
     return [None if x != x else x for x in values.tolist()]
-
-
-def column(title: str, values: Any, style: str = "text") -> Payload:
-    """A column for tables.js; `style` names one of the formats in format.js."""
-    return {"title": title, "values": values, "style": style}

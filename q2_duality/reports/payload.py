@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from ..core.summaries.views import View
+from ..core.layout.views import View
 from .tables import TableColumn
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ..core.data.table import TableLike
 from ..core.data.taxonomy import FEATURE, TaxonomyLike
+from ..core.layout.views import AXES_IN_2D, views_of
 from ..core.model.ordination import Ordination
 from ..core.summaries.companions import fitted_if_whole, matched_stability, placed_samples
 from ..core.summaries.taxa import opening_level, over_model_rows, taxonomy_of
-from ..core.summaries.views import AXES_IN_2D, views_of
 from ..core.support.messages import counted, listed
 from . import axis_labels, trust
 from .columns import Fits
@@ -190,7 +190,7 @@ def _axis_table(model: Ordination) -> list[TableColumn]:
         column("Axis", np.arange(1, len(axes) + 1), "count"),
         *(
             column(f"Share of {whole}", x, "percent")
-            for whole, x in axis_labels.shares(model).items()
+            for whole, x in axis_labels.proportions(model).items()
         ),
         *(
             column(title, axes[name], "number")

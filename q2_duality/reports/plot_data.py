@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ..core.layout import outlines, trends
+from ..core.layout.arrows import ARROW_REACH
+from ..core.layout.views import AXES_IN_2D, AXES_IN_3D, MOST_PANELS, View
 from ..core.model.ordination import Ordination
-from ..core.summaries import outlines, trends
-from ..core.summaries.arrows import ARROW_REACH
-from ..core.summaries.views import AXES_IN_2D, AXES_IN_3D, MOST_PANELS, View
 from . import axis_labels
 from .columns import Fits, column_data, telling_column, variable_data
 from .features import MOST_ARROWS, feature_data
@@ -120,7 +120,7 @@ def _sample_data(model: Ordination, ids: pd.Index, placed: pd.DataFrame) -> Samp
 
 
 def _scree_data(model: Ordination) -> ScreeData:
-    by_whole = axis_labels.shares(model)
+    by_whole = axis_labels.proportions(model)
     return {
         "eigenvalues": model.axes.reindex(columns=["eigenvalue"])["eigenvalue"],
         "proportions": [{"name": f"Of {whole}", "values": by_whole[whole]} for whole in by_whole],

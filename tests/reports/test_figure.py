@@ -20,7 +20,7 @@ from support import ROOT, assert_close, proportions
 
 import q2_duality
 from q2_duality import DualityWarning, biplot
-from q2_duality.core.summaries import palette
+from q2_duality.core.layout import palette
 
 
 @pytest.fixture(scope="module")

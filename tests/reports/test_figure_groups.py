@@ -14,8 +14,8 @@ from support import assert_close
 
 import q2_duality
 from q2_duality import DualityWarning
-from q2_duality.core.summaries import palette
-from q2_duality.core.summaries.trends import trend
+from q2_duality.core.layout import palette
+from q2_duality.core.layout.trends import trend
 from q2_duality.reports.figure.journal import write_journal_figure
 
 # The study's variables are invented, so its axes are rightly doubted.

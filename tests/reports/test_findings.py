@@ -8,7 +8,7 @@ from support import assert_close
 
 import q2_duality as api
 from q2_duality.core.data.taxonomy import Taxonomy
-from q2_duality.core.summaries.findings import answers
+from q2_duality.core.sentences.findings import answers
 from q2_duality.reports.plot import write_plot
 
 pytest_plugins = ["browser"]

@@ -12,9 +12,9 @@ from support import assert_close, data, load_metadata, load_table, proportions, 
 
 from q2_duality import by_taxon, decompose
 from q2_duality.core.data.taxonomy import Taxonomy
-from q2_duality.core.summaries.arrows import Arrows
-from q2_duality.core.summaries.levels import levels_of
-from q2_duality.core.summaries.outlines import ELLIPSES, ellipse, paths
+from q2_duality.core.layout.arrows import Arrows
+from q2_duality.core.layout.levels import levels_of
+from q2_duality.core.layout.outlines import ELLIPSES, ellipse, paths
 from q2_duality.reports import features
 from q2_duality.reports.plot import write_plot
 

@@ -7,8 +7,8 @@ from longitudinal import DATES, PHASES, SITES, percent_of, principal_coordinates
 from support import assert_close, assert_same_axes
 
 from q2_duality import report as write_report
-from q2_duality.core.summaries.outlines import ellipse
-from q2_duality.core.summaries.trends import trend
+from q2_duality.core.layout.outlines import ellipse
+from q2_duality.core.layout.trends import trend
 
 pytest_plugins = ["browser"]
 pytestmark = pytest.mark.slow

@@ -20,7 +20,7 @@ from scipy.ndimage import uniform_filter
 from support import need
 
 import q2_duality as api
-from q2_duality.core.summaries import palette
+from q2_duality.core.layout import palette
 from q2_duality.reports.plot import write_plot
 from q2_duality.simulation import simulate_study
 

@@ -124,7 +124,7 @@ def test_the_sum_of_squared_shares_is_that_of_the_eigenvalues(study):
     J = np.eye(60) - 1 / 60
     values = np.linalg.eigvalsh(-J @ study.distance_matrix.data**2 @ J / 2)
     assert_close(
-        Gower.of(study.distance_matrix).squared_shares(), np.sum((values / values.sum()) ** 2)
+        Gower.of(study.distance_matrix).squared_proportions(), np.sum((values / values.sum()) ** 2)
     )
 
 

@@ -55,7 +55,7 @@ def gower_beyond_chance(
     gower: Gower, eigenvalues: np.ndarray, reported: int, features: int | None = None
 ) -> int:
     """How many of the `reported` principal coordinates stand out, given some leading ones."""
-    squares, rows = gower.squared_shares(), len(gower.ids) - 1
+    squares, rows = gower.squared_proportions(), len(gower.ids) - 1
 
     def count(leading: np.ndarray) -> int:
         proportions = leading / gower.trace

@@ -63,7 +63,7 @@ class Contingency:
         groups = describe_groups(labels, self.table.samples)
         return f"The table is disconnected: its samples fall into {groups}, that share no feature."
 
-    def inertia_shares(self, coordinates: np.ndarray) -> np.ndarray:
+    def inertia_proportions(self, coordinates: np.ndarray) -> np.ndarray:
         """(p, k) shares of the inertia. Detrended axes correlate, so each gets what it adds."""
         U = np.linalg.qr(coordinates * np.sqrt(self.row_weights)[:, None])[0]
         return self.Q.transposed_times(U) ** 2 / self.Q.sum_of_squares

@@ -261,7 +261,7 @@ class Gower:
         intercept = -(self._square_sums / len(self.ids)) @ weights
         return GowerFormula(weights=weights, intercept=intercept, correction=self.correction)
 
-    def squared_shares(self) -> float:
+    def squared_proportions(self) -> float:
         """The sum of the squares of all the eigenvalues, each as a share of the trace."""
         means = self._square_sums / len(self.ids) / self.trace
         (sums,) = self.squares.row_sums(lambda strip: (strip / self.trace) ** 2)

@@ -20,7 +20,7 @@ def relocated(
     matrix product. The most promising moves are then followed downhill.
     """
     fit = surface.measure(points)
-    worst = np.argsort(-surface.sample_shares(fit), kind="stable")
+    worst = np.argsort(-surface.stress_by_sample(fit), kind="stable")
     loosest = np.argsort(np.linalg.eigvalsh(surface.curvatures(fit))[:, 0], kind="stable")
     samples = np.union1d(worst[:_SUSPECTS], loosest[:_SUSPECTS])
     targets = surface.fitted_rows(fit, samples) / (1 - fit.squared_stress)

@@ -90,13 +90,13 @@ def _tolerance(n: int) -> float:
 def _screen(surface: StressSurface, best: Solution) -> tuple[StressSurface, float]:
     """A share of the pairs that stands for them all, and the most stress that a rival of `best`
     can have on it. It is the whole surface if no small share will do."""
-    share = _PARTNERS * len(best.points) / 2 / len(surface.mapped)
-    while share < 1 / 4:
-        screen = surface.thinned(share)
+    fraction = _PARTNERS * len(best.points) / 2 / len(surface.mapped)
+    while fraction < 1 / 4:
+        screen = surface.thinned(fraction)
         stress = descend(screen, best.points, _ROUGHER).stress
         if stress > 0.9 * best.stress:  # else it lacks the few pairs that hold the map in shape
             return screen, _HOPELESS * stress
-        share *= 2
+        fraction *= 2
     return surface, np.inf
 
 
@@ -133,7 +133,7 @@ def _shaken(
         if rng.random() < 0.3:
             points += rng.uniform(0.4, 1) * noise
         else:
-            odds = surface.sample_shares(surface.measure(points)) ** 2
+            odds = surface.stress_by_sample(surface.measure(points)) ** 2
             thrown = rng.choice(len(points), _THROWN, p=odds / odds.sum())
             points[thrown] = 2 * noise[thrown]
         if (other := descend(surface, points, _tolerance(len(points)))).beats(solution):

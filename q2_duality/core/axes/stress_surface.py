@@ -36,13 +36,13 @@ class StressSurface:
         ends = np.linspace(0, count, pieces + 1)
         self.pieces = [slice(int(start), int(stop)) for start, stop in pairwise(ends)]
 
-    def thinned(self, share: float) -> "StressSurface":
+    def thinned(self, fraction: float) -> "StressSurface":
         """With about this share of the pairs, picked by a hash so that their order is no matter."""
 
         def kept(piece: slice) -> np.ndarray:
             mixed = self.pairs.labels[piece] * np.uint64(0x9E3779B97F4A7C15)
             mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-            return piece.start + np.flatnonzero(mixed < np.uint64(share * 2**64))
+            return piece.start + np.flatnonzero(mixed < np.uint64(fraction * 2**64))
 
         chosen = np.concatenate(parallel_map(kept, self.pieces))
         return StressSurface(RankedPairs(self.pairs.given[chosen], self.pairs.labels[chosen]))
@@ -73,7 +73,7 @@ class StressSurface:
         n, k = fit.points.shape
         return 2 / fit.total * self._summed(add_bends, fit, (n, k, k), fit.points.ravel(), (0,) * k)
 
-    def sample_shares(self, fit: Fit) -> np.ndarray:
+    def stress_by_sample(self, fit: Fit) -> np.ndarray:
         """Each sample's share of the squared residuals; all zero for a perfect fit."""
         from .stress_kernels import add_misfits
 

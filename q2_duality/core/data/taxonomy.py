@@ -246,6 +246,12 @@ class Taxonomy:
         return pd.Series(_numbered_apart(labels, ids), self.features, object)
 
 
+def in_a_list(name: str) -> str:
+    """A taxon's name without its comma, which would read as two taxa."""
+    lowest, unnamed, _ = name.partition(", unnamed ")
+    return f"unnamed {lowest}" if unnamed else lowest
+
+
 def _written(features: pd.Index, taxonomy: TaxonomyLike | None) -> tuple[pd.Series, list[str]]:
     given = None if taxonomy is None else _as_series(taxonomy)
     if given is not None and features.isin(given.index).any():

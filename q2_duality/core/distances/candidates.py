@@ -157,4 +157,4 @@ def _likely_depths(table: Table) -> list[int]:
 
 def suiting_most() -> Transform:
     """Relative abundance, which the commonest metrics compare."""
-    return Transform(next(name for name, rule in TRANSFORMS.items() if rule.shares))
+    return Transform(next(name for name, rule in TRANSFORMS.items() if rule.sums_to_one))

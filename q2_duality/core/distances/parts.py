@@ -14,10 +14,10 @@ from .measure import Measure
 
 
 @dataclass(frozen=True, eq=False)
-class Share:
+class Part:
     """What `iterations`, out of `total_iterations`, add to the mean distances among `samples`.
 
-    `job` is a digest of the inputs and settings, the same in every share of one average.
+    `job` is a digest of the inputs and settings, the same in every part of one average.
     """
 
     job: str
@@ -27,9 +27,9 @@ class Share:
     distances: Triangle
 
 
-def compute_share(
+def compute_part(
     measure: Measure, table: Table, phylogeny: Phylogeny | None, partition: int, num_partitions: int
-) -> Share:
+) -> Part:
     """Part number `partition`, counted from 1, of `num_partitions` near-equal parts."""
     check_whole("partition", partition, 1)
     if partition > num_partitions:
@@ -38,24 +38,24 @@ def compute_share(
     iterations, samples = range(start, stop), list(table.samples)
     job = repr((measure, samples, table.checksums().tolist(), phylogeny))
     digest = hashlib.sha256(job.encode()).hexdigest()
-    return Share(digest, samples, iterations, measure.iterations, measure.part(table, iterations))
+    return Part(digest, samples, iterations, measure.iterations, measure.part(table, iterations))
 
 
-def merge_shares(shares: Iterable[Share]) -> tuple[list[str], Triangle]:
-    """The samples and their mean distances. Shares are read one at a time."""
-    rest = iter(shares)
+def merge_parts(parts: Iterable[Part]) -> tuple[list[str], Triangle]:
+    """The samples and their mean distances. Parts are read one at a time."""
+    rest = iter(parts)
     if (first := next(rest, None)) is None:
         raise ValueError("There are no parts to merge. Give every part of one average.")
     total, done = first.distances.values.copy(), list(first.iterations)
     job, samples, iterations = first.job, first.samples, first.total_iterations
     del first
-    for share in rest:
-        if share.job != job:
+    for part in rest:
+        if part.job != job:
             raise ValueError(
                 "The parts come from different inputs or settings. Merge those of one average."
             )
-        total += share.distances.values
-        done += share.iterations
+        total += part.distances.values
+        done += part.iterations
     if wrong := np.count_nonzero(np.bincount(np.array(done, int), minlength=iterations) != 1):
         raise ValueError(
             f"The parts omit or repeat {wrong:,} of the {iterations:,} iterations. "

@@ -78,7 +78,7 @@ def _best(tried: list[Candidate], misfit: Misfit, log_ratios: float = 1.1) -> Ca
             return 3
         if rule.log_ratio:
             return log_ratios
-        return 1 if rule.shares else 1.1 if candidate.usual else 1.5
+        return 1 if rule.sums_to_one else 1.1 if candidate.usual else 1.5
 
     # Rounded, so that a tie goes to the first whatever the order of the features.
     return min(tried, key=lambda c: round(handicap(c) * misfit(c.square / c.square.max()), 9))
@@ -88,8 +88,10 @@ def _side(given: np.ndarray, tried: list[Candidate]) -> Candidate:
     """Abundance or presence, for a metric that was not tried, such as a UniFrac without a tree."""
 
     def misfit(candidate: Candidate) -> float:
-        handicap = _PRESENCE_MISFIT if candidate.transform.rule.shares else 1
+        handicap = _PRESENCE_MISFIT if candidate.transform.rule.sums_to_one else 1
         return round(handicap * (1 - contrast_agreement(given, candidate.square)), 9)
 
-    sides = [c for c in tried if c.usual and (c.transform.rule.shares or c.transform.rule.binary)]
+    sides = [
+        c for c in tried if c.usual and (c.transform.rule.sums_to_one or c.transform.rule.binary)
+    ]
     return min(sides, key=misfit, default=tried[0])

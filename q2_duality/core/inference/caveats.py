@@ -90,7 +90,7 @@ def note_the_reach(
         )
     if beyond := [pair.least_p for pair in pairs if (pair.least_p or 0) > ALPHA]:
         warn(
-            f"For {len(beyond):,} of the {counted(len(pairs), 'pair')} of {test.variable!r}, the "
+            f"For {counted(len(beyond), 'pair')} of {test.variable!r}, the "
             f"groups are too small to reach p = {ALPHA} however much they differ: no p-value can "
             f"be below {min(filter(None, beyond)):.2g}. Judge those pairs by their R²."
         )

@@ -41,14 +41,14 @@ class Resampler:
         """
         (n, p), k = self.X.shape, self.coordinates.shape[1]
         rows = np.flatnonzero(counts)
-        shares = counts[rows] / counts.sum()
-        roots = np.sqrt(n * shares)
+        fractions = counts[rows] / counts.sum()
+        roots = np.sqrt(n * fractions)
         X = self.X.rows(rows)
-        X = X.minus(np.ones(len(rows)), X.transposed_times(shares)).scaled(roots, np.ones(p))
+        X = X.minus(np.ones(len(rows)), X.transposed_times(fractions)).scaled(roots, np.ones(p))
         W = np.zeros((p, k + _SPARE_AXES))
         if X.sum_of_squares <= 1e-12 * self.X.sum_of_squares:  # every sample drawn is the same
             return W[:, :k], np.zeros(p)
-        values, B = self._weighted_axes(rows, shares, roots)
+        values, B = self._weighted_axes(rows, fractions, roots)
         if not len(values):  # or is so to the metric
             return W[:, :k], np.zeros(p)
         solution = solve(X, B, self.method)
@@ -58,14 +58,14 @@ class Resampler:
 
         # Axes are only reordered and flipped. Rotating them into line would hide the part of a
         # loading's uncertainty that comes from the axis itself turning.
-        original = (self.coordinates[rows] - shares @ self.coordinates[rows]) * roots[:, None]
+        original = (self.coordinates[rows] - fractions @ self.coordinates[rows]) * roots[:, None]
         cosines = np.zeros((k, W.shape[1]))
         cosines[:, :found] = ratio(original, np.linalg.norm(original, axis=0)).T @ B[:, :found]
         axes, matches = linear_sum_assignment(cosines**2, maximize=True)
         return W[:, matches] * np.where(cosines[axes, matches] < 0, -1, 1), contribution
 
     def _weighted_axes(
-        self, rows: np.ndarray, shares: np.ndarray, roots: np.ndarray
+        self, rows: np.ndarray, fractions: np.ndarray, roots: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         G = Triangle.zeros(len(rows))
         for start, strip in G.strips:
@@ -76,14 +76,14 @@ class Resampler:
             """By G, centred on the weighted mean and scaled by the roots."""
             stop_if_abandoned()
             scaled = roots[:, None] * V
-            product = G.times(scaled - np.outer(shares, scaled.sum(axis=0)))
-            return roots[:, None] * (product - shares @ product)
+            product = G.times(scaled - np.outer(fractions, scaled.sum(axis=0)))
+            return roots[:, None] * (product - fractions @ product)
 
         def dense() -> np.ndarray:
             square = G.to_square()
-            means = square @ shares
+            means = square @ fractions
             square -= means
-            square -= (means - means @ shares)[:, None]
+            square -= (means - means @ fractions)[:, None]
             return square * roots * roots[:, None]
 
         count = min(self.fitted_dimensions + 1, len(rows))  # centring makes one axis null

@@ -87,10 +87,10 @@ def _explain_nmds(table: TableLike, nmds: Record, options: Options, notes: list[
 
 def _beyond_chance(loadings: Loadings) -> int:
     """By the ordination's percentages, if they are of more than a small map; else by the table."""
-    X, shares, k = loadings.X, loadings.axes.proportions, loadings.reported
-    if shares is None or (shares.sum() > 0.99 and 2 * len(shares) < min(X.shape)):
+    X, proportions, k = loadings.X, loadings.axes.proportions, loadings.reported
+    if proportions is None or (proportions.sum() > 0.99 and 2 * len(proportions) < min(X.shape)):
         return loadings.table_beyond_chance()
-    return min(given_axes_beyond_chance(shares, *X.shape), k)
+    return min(given_axes_beyond_chance(proportions, *X.shape), k)
 
 
 def given_coordinates(ordination: skbio.OrdinationResults) -> tuple[pd.Index, np.ndarray]:
@@ -118,12 +118,12 @@ def given_coordinates(ordination: skbio.OrdinationResults) -> tuple[pd.Index, np
     return ids, given
 
 
-def _given_shares(proportions: pd.Series | None, columns: np.ndarray) -> np.ndarray | None:
+def _given_proportions(proportions: pd.Series | None, columns: np.ndarray) -> np.ndarray | None:
     """The percentages of those axes, if the ordination has them all."""
     if proportions is None or len(proportions) <= columns.max():
         return None
-    shares = np.asarray(proportions, dtype=float)[columns]
-    return shares if np.isfinite(shares).all() and shares.any() else None
+    proportions = np.asarray(proportions, dtype=float)[columns]
+    return proportions if np.isfinite(proportions).all() and proportions.any() else None
 
 
 def _orthogonal_axes(
@@ -141,9 +141,9 @@ def _orthogonal_axes(
     if np.abs(cosines[np.ix_(visible, visible)]).max() <= _ORTHOGONAL:
         sound = visible | (np.abs(cosines).max(axis=0) <= _ORTHOGONAL)
         columns = np.flatnonzero(kept)[sound]
-        shares = _given_shares(proportions, columns)
+        proportions = _given_proportions(proportions, columns)
         B = B[:, sound] - B[:, sound] @ cosines[np.ix_(sound, sound)] / 2  # exactly orthonormal
-        return Axes(B, squares[sound], shares, given[:, columns]), False
+        return Axes(B, squares[sound], proportions, given[:, columns]), False
     B, sigma, _ = np.linalg.svd(centred, full_matrices=False)
     kept = non_null(sigma**2, squares.sum())
     B = B[:, kept] * axis_signs(B[:, kept], ids)

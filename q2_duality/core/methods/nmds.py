@@ -117,7 +117,7 @@ def nmds(
         unit = np.linalg.norm(surface.pairs.given) / np.sqrt(fit.total)
         knots = knots_of(surface.pairs.given, fit.steps.fitted(surface.mapped)) * [[1], [unit]]
         coordinates = (points * unit * axis_signs(points, ids[by_id]))[np.argsort(by_id)]
-        shares = surface.sample_shares(fit)[np.argsort(by_id)]
+        by_sample = surface.stress_by_sample(fit)[np.argsort(by_id)]
         _note_search(found)
         _note_collapse(found.best.stress, coordinates, knots, ids, k)
         _note_missing(known, ids[by_id], k)
@@ -137,7 +137,7 @@ def nmds(
                 iterations=found.best.iterations,
                 restarts=found.restarts,
                 recurrences=found.recurrences,
-                sample_stress=tuple(shares.tolist()),
+                sample_stress=tuple(by_sample.tolist()),
                 missing_pairs=n * (n - 1) // 2 - len(surface.mapped),
             ),
             distance_reference=_reference(square, ids, folds.labels, knots),

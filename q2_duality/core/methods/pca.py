@@ -81,12 +81,12 @@ def pca(
         B, sigma = singular_triplets(X, number_of_dimensions)
         B = B * axis_signs(B, kept.samples)
         V = X.transposed_times(B) / sigma
-        coordinates, shares = B * sigma, sigma**2 / X.sum_of_squares
+        coordinates, proportions = B * sigma, sigma**2 / X.sum_of_squares
 
         coefficients = V * scales[:, None]
         intercept = -uncentred.column_means @ coefficients
-        if chosen.rule.shares:
-            # Shares sum to one, so the coefficients can carry the intercept. Reads in features
+        if chosen.rule.sums_to_one:
+            # Rows sum to one, so the coefficients can carry the intercept. Reads in features
             # that the model has not seen then pull towards the centroid.
             seen = column_sums(kept.values)[:, None] > 0
             coefficients, intercept = (coefficients + intercept) * seen, np.zeros(len(sigma))
@@ -95,7 +95,9 @@ def pca(
             kind="pca",
             samples=samples_frame(coordinates, kept.samples),
             axes=axes_frame(
-                eigenvalue=sigma**2, proportion_explained=shares, table_variance_explained=shares
+                eigenvalue=sigma**2,
+                proportion_explained=proportions,
+                table_variance_explained=proportions,
             ),
             loadings=with_shares(loadings, V**2),
             folds=folds,
@@ -105,8 +107,8 @@ def pca(
                 kept,
                 sampling,
                 coordinates=coordinates,
-                shares=shares,
-                beyond_chance=table_axes_beyond_chance(shares, X),
+                proportions=proportions,
+                beyond_chance=table_axes_beyond_chance(proportions, X),
             ),
             by_table=formula_reference(
                 kept,

@@ -43,12 +43,12 @@ def pcoa(
         folds = Folds.of(gower.ids, subject=subject, random_seed=random_seed)
         axes = Axes.principal(*gower.leading_axes(number_of_dimensions), gower.trace)
         k = axes.coordinates.shape[1]
-        shares, formula = axes.eigenvalues[:k] / gower.trace, gower.formula(axes.weights(k))
+        proportions, formula = axes.eigenvalues[:k] / gower.trace, gower.formula(axes.weights(k))
         beyond_chance = gower_beyond_chance(gower, axes.eigenvalues, k)
         record = Record(
             kind="pcoa",
             samples=samples_frame(axes.coordinates, gower.ids),
-            axes=axes_frame(eigenvalue=axes.eigenvalues[:k], proportion_explained=shares),
+            axes=axes_frame(eigenvalue=axes.eigenvalues[:k], proportion_explained=proportions),
             folds=folds,
             settings=Settings(proportion_of="distances", correction=correction),
             statistics=Statistics(axes_beyond_chance=beyond_chance),

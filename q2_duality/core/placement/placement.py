@@ -77,16 +77,16 @@ def _unseen(
     if new is None or known is None or preparation is None or not len(ids):
         return np.full(len(ids), np.nan), np.zeros(len(ids), dtype=bool)
     new = new.select(ids, "distance matrix")
-    shares = fraction_in(new, ~new.features.isin(preparation.features[known.seen]))
-    if (beyond := shares > known.unseen_limit).any():
+    fractions = fraction_in(new, ~new.features.isin(preparation.features[known.seen]))
+    if (beyond := fractions > known.unseen_limit).any():
         warn(
-            f"With up to {shares.max():.0%} of their reads in features that the model has not "
+            f"With up to {fractions.max():.0%} of their reads in features that the model has not "
             f"seen, where reference samples reach {known.unseen_limit:.0%}, "
             f"{listed(ids[beyond], 'new sample')} cannot be placed reliably. They may be "
             "another kind of sample, as from another body site. If they should be like the "
             "reference, their feature ids may come from another pipeline."
         )
-    return shares, beyond
+    return fractions, beyond
 
 
 def placement_summary(table: pd.DataFrame) -> str:

@@ -54,7 +54,7 @@ class Preparation:
         transforms = [self.transform, *filter(None, [metric_transform])]
         if not all(transform.rule.raw for transform in transforms):
             new.require_abundances()
-        rarefied = self.sampling.sampling_depth and not self.transform.rule.shares
+        rarefied = self.sampling.sampling_depth and not self.transform.rule.sums_to_one
         if rarefied or any(transform.needs_same_unit for transform in transforms):
             self._require_same_unit(new)
         reasons = self.sampling.reasons_to_drop(new, counted_in_reads(new))

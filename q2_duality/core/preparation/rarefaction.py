@@ -54,7 +54,7 @@ class Rarefaction:
 
     def transformed(self, table: Table, transform: Transform) -> SparseLowRank:
         """The transformed table, not centred, averaged over the rarefactions."""
-        if not self.sampling_depth or transform.rule.shares:
+        if not self.sampling_depth or transform.rule.sums_to_one:
             return transform(table)
         self.check_transform(transform)
         if not self.changes(table):

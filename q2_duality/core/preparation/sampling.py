@@ -21,7 +21,7 @@ class Sampling:
     sampling_depth : the reads drawn; 0 for no rarefaction, None if the user's distances don't say
     min_depth : samples with fewer reads are dropped
     drops_empty : False for measurements, where a row of zeros is a sample like any other
-    from_shares : whether counts were read back from proportions, to be rarefied
+    from_proportions : whether counts were read back from proportions, to be rarefied
     dropped : the ids of the samples that the fit left out
     reasons : what each of those has, such as 'no value for age'; none in formats 1 and 2
     """
@@ -31,7 +31,7 @@ class Sampling:
     random_seed: int
     min_depth: int
     drops_empty: bool
-    from_shares: bool
+    from_proportions: bool
     dropped: tuple[str, ...]
     reasons: tuple[str, ...] = ()
 
@@ -98,8 +98,8 @@ class Sampling:
             check_whole("sampling_depth", sampling_depth, 0)
         check_whole("iterations", iterations, 1)
         check_whole("random_seed", random_seed, 0)
-        from_shares = bool(sampling_depth) and Depths.of(table).inferred
-        table = as_counts(table) if from_shares else table
+        from_proportions = bool(sampling_depth) and Depths.of(table).inferred
+        table = as_counts(table) if from_proportions else table
         if sampling_depth:
             require_counts(table)
             if table.values.data.max(initial=0) == 1:
@@ -115,7 +115,7 @@ class Sampling:
             random_seed=int(random_seed),
             min_depth=0,
             drops_empty=not raw,
-            from_shares=from_shares,
+            from_proportions=from_proportions,
             dropped=(),
         )
         return sampling, table
@@ -137,7 +137,7 @@ class Sampling:
 
     def counts_of(self, table: Table) -> Table:
         """`table` as the fit would have read it."""
-        return as_counts(table) if self.from_shares else table
+        return as_counts(table) if self.from_proportions else table
 
     def reasons_to_drop(self, table: Table, counted_in_reads: np.ndarray) -> pd.Series:
         """Why each sample that cannot be used cannot, by id.

@@ -27,7 +27,7 @@ class Rule:
     entries : what the stored entries of a table become, given the pseudocount. Some may be 0
     raw : the values are kept, in their unit; they may be negative, and a sample may be all zeros
     binary : only presence counts, so deeper samples seem richer
-    shares : rows sum to one, and are their own expectation under rarefaction
+    sums_to_one : rows do, and are their own expectation under rarefaction
     log_ratio : each value is set against the sample's own geometric mean
     fills_zeros : absent features enter too, by a pseudocount, and each row is then centred
     ridge_power : the power of the entries that best predicts the axes
@@ -38,7 +38,7 @@ class Rule:
     entries: Callable[[Table, float | None], np.ndarray]
     raw: bool = False
     binary: bool = False
-    shares: bool = False
+    sums_to_one: bool = False
     log_ratio: bool = False
     fills_zeros: bool = False
     ridge_power: float = 1.0
@@ -68,7 +68,7 @@ TRANSFORMS = {
         "relative abundances",
         "is led by the commonest features",
         _proportions,
-        shares=True,
+        sums_to_one=True,
         # Bray-Curtis and weighted UniFrac saturate as an abundance grows. On real studies this
         # power follows them better than the proportions do, and better than their roots.
         ridge_power=0.75,

@@ -1,1 +1,1 @@
-"""The statistics that the reports show."""
+"""Statistics of a fitted model, for its users and its reports."""

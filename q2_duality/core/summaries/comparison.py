@@ -18,7 +18,7 @@ from ..support.resources import progress, require_memory, threaded_blas
 class MethodFit:
     """`shares` of the table and in-sample `r_squared` have an entry for each fitted axis."""
 
-    shares: np.ndarray
+    proportions: np.ndarray
     r_squared: np.ndarray
     loadings: pd.DataFrame
 

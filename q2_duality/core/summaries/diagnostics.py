@@ -72,9 +72,9 @@ def fit_maps(
 
     def fit(mapped: np.ndarray) -> MapFit:
         fitted = monotone_fit(given, mapped)
-        shares = (mapped - fitted) ** 2 / (mapped @ mapped or 1)
-        by_sample = np.bincount(first, shares, n) + np.bincount(second, shares, n)
-        stress, misfit = float(np.sqrt(shares.sum())), np.sqrt(by_sample * n / 2)
+        proportions = (mapped - fitted) ** 2 / (mapped @ mapped or 1)
+        by_sample = np.bincount(first, proportions, n) + np.bincount(second, proportions, n)
+        stress, misfit = float(np.sqrt(proportions.sum())), np.sqrt(by_sample * n / 2)
         return MapFit(mapped, fitted, correlation(given, mapped), stress, misfit)
 
     return parallel_map(fit, maps)
@@ -126,7 +126,7 @@ class Spectrum:
         return float(1 - self.positive.sum() / np.abs(self.eigenvalues).sum())
 
     @property
-    def shares_of_positive(self) -> np.ndarray:
+    def proportions_of_positive(self) -> np.ndarray:
         return self.positive / self.positive.sum()
 
     @property
@@ -137,7 +137,7 @@ class Spectrum:
     @property
     def axes_by_broken_stick(self) -> int:
         """How many axes exceed the broken stick before one fails to."""
-        return int(np.cumprod(self.shares_of_positive > self.broken_stick).sum())
+        return int(np.cumprod(self.proportions_of_positive > self.broken_stick).sum())
 
     @property
     def log_ratios(self) -> np.ndarray:

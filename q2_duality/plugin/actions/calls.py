@@ -7,8 +7,8 @@ import pandas as pd
 import qiime2
 import skbio
 
+from ...core.layout.levels import levels_of
 from ...core.model.ordination import Ordination
-from ...core.summaries.levels import levels_of
 from ...reports.trust import axis_cautions
 from ..formats.views import read_distance_matrix, read_phylogeny
 

@@ -8,7 +8,7 @@ from qiime2.plugin import Int, List, Plugin, Range
 from qiime2.sdk.usage import Usage
 
 from ...core.data.table import Table
-from ...core.distances.parts import compute_share, merge_shares
+from ...core.distances.parts import compute_part, merge_parts
 from ...core.methods.steps.measuring import ready_to_measure
 from ...core.support.messages import taking_notes
 from ...core.support.resources import use_threads
@@ -111,7 +111,7 @@ def _share_of_distance(
             min_depth=min_depth,
             random_seed=random_seed,
         )
-        share = compute_share(measure, kept, tree, partition, num_partitions)
+        share = compute_part(measure, kept, tree, partition, num_partitions)
     result = DualityDistanceShareFormat()
     result.write(share)
     return result
@@ -119,7 +119,7 @@ def _share_of_distance(
 
 def _merge_distance(shares: DualityDistanceShareFormat) -> DistanceMatrixDirectoryFormat:
     result = DistanceMatrixDirectoryFormat()
-    write_distances(matrix_path(result), *merge_shares(share.read() for share in shares))
+    write_distances(matrix_path(result), *merge_parts(share.read() for share in shares))
     return result
 
 

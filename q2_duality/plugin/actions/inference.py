@@ -13,8 +13,8 @@ import q2_duality as api
 from ...core.data.table import Table
 from ...core.duality.solutions import METHODS
 from ...core.model.ordination import Ordination
-from ...core.summaries.findings import answers, other_answers
-from ...core.summaries.tables_of_tests import TITLES, tables_of_tests
+from ...core.sentences.findings import answers, other_answers
+from ...core.sentences.tables_of_tests import TITLES, tables_of_tests
 from ...reports.methods_of_tests import CITED
 from ..examples import example, run, study_inputs
 from ..types import DualityLoadings, DualityModel, DualityStability
@@ -189,7 +189,7 @@ _CONSTRAIN_OUTPUTS = FITTED_OUTPUTS | {
     "loadings": (
         FeatureData[DualityLoadings],
         "A row for each feature, or with a taxonomy for each taxon. It has the loadings and, for "
-        "each variable, the p-value, the q-value (false discovery rate), the size of the effect and "
+        "each variable, the p-value, the q-value, the size of the effect and "
         "its direction. The direction is 1 if the feature rises with a number or is higher in the "
         "second of two groups, and -1 if not. With more groups it is the position of the highest. "
         "Groups are sorted as text, capitals first, and counted from 1. `plot` says this in words.",

@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 from qiime2.plugin import SemanticType, ValidationError, model
 
-from ...core.distances.parts import Share
+from ...core.distances.parts import Part
 from ...core.linalg.triangle import Triangle
 
 DualityDistanceShare = SemanticType("DualityDistanceShare")
@@ -14,20 +14,20 @@ DualityDistanceShare = SemanticType("DualityDistanceShare")
 class DualityDistanceShareFormat(model.BinaryFileFormat):
     """An uncompressed .npz, with the distances as a triangle of doubles."""
 
-    def write(self, share: Share) -> None:
+    def write(self, part: Part) -> None:
         with open(self.path, "wb") as file:
             np.savez(
                 file,
-                job=share.job,
-                samples=share.samples,
-                iterations=[share.iterations.start, share.iterations.stop, share.total_iterations],
-                distances=share.distances.values,
+                job=part.job,
+                samples=part.samples,
+                iterations=[part.iterations.start, part.iterations.stop, part.total_iterations],
+                distances=part.distances.values,
             )
 
-    def read(self) -> Share:
+    def read(self) -> Part:
         try:
             with open(self.path, "rb") as file:
-                return _checked_share(np.lib.npyio.NpzFile(file, allow_pickle=False))
+                return _checked_part(np.lib.npyio.NpzFile(file, allow_pickle=False))
         except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             raise ValidationError(
                 f"This part of an average distance is damaged ({error}). Compute it again."
@@ -43,7 +43,7 @@ DualityDistanceShareDirectoryFormat = model.SingleFileDirectoryFormat(
 )
 
 
-def _checked_share(arrays: np.lib.npyio.NpzFile) -> Share:
+def _checked_part(arrays: np.lib.npyio.NpzFile) -> Part:
     samples, values = arrays["samples"], arrays["distances"]
     start, stop, total = arrays["iterations"].tolist()
     if samples.dtype.kind != "U" or samples.ndim != 1 or len(set(samples)) < len(samples):
@@ -55,4 +55,4 @@ def _checked_share(arrays: np.lib.npyio.NpzFile) -> Share:
     if not 0 <= values.min() <= values.max() < np.inf:
         raise ValueError("it has negative or undefined distances")
     distances = Triangle(len(samples), values)
-    return Share(str(arrays["job"]), samples.tolist(), range(start, stop), total, distances)
+    return Part(str(arrays["job"]), samples.tolist(), range(start, stop), total, distances)

@@ -9,7 +9,7 @@ function pathsThrough(samples, columns, steps) {
   return [...paths.values()].map((path) => path.sort((i, j) => steps[i] - steps[j]));
 }
 
-/** The paths of a `style`'s samples, by the rule of core/summaries/outlines.py, and their notes. */
+/** The paths of a `style`'s samples, by the rule of core/layout/outlines.py, and their notes. */
 function choosePaths(choices, { drawn }) {
   const { pathBy, pathOrder } = choices;
   if (pathBy === null || pathOrder === null) return { paths: [], remarks: [] };

@@ -1,4 +1,4 @@
-// A smooth curve through a group's samples, and its band. core/summaries/trends.py has the method
+// A smooth curve through a group's samples, and its band. core/layout/trends.py has the method
 // and gives the constants; the page cannot hold a curve for every column, group and taxon.
 "use strict";
 

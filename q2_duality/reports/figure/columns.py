@@ -9,9 +9,9 @@ import pandas as pd
 
 from ...core.data.table import Table, as_table
 from ...core.data.taxonomy import Taxonomy, TaxonomyLike
+from ...core.layout.levels import Levels, level_name, levels_of
 from ...core.model.ordination import Ordination
 from ...core.summaries.companions import abundances, fitted_if_whole, is_relative
-from ...core.summaries.levels import Levels, level_name, levels_of
 from ...core.summaries.taxa import over_model_rows
 from ...core.support.messages import listed, warn
 from ..samples import align_metadata

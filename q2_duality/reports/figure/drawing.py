@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.patches import FancyArrowPatch, Polygon
 
-from ...core.summaries import palette
+from ...core.layout import palette
 from .labels import Labels
 from .legend import BESIDE_FROM
 from .marks import Mark

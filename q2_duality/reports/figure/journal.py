@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ...core.data.taxonomy import TaxonomyLike
+from ...core.layout.levels import is_gradient, levels_of
+from ...core.layout.palette import CLEAR_COLOURS
 from ...core.model.ordination import Ordination
-from ...core.summaries.levels import is_gradient, levels_of
-from ...core.summaries.palette import CLEAR_COLOURS
 from .layout import draw_alone, draw_side_by_side
 from .options import Options
 from .scene import scene_of

@@ -11,8 +11,8 @@ from matplotlib.patheffects import Stroke
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
-from ...core.summaries.label_places import Crowd, Label
-from ...core.summaries.palette import PATH_COLOUR
+from ...core.layout.label_places import Crowd, Label
+from ...core.layout.palette import PATH_COLOUR
 from ...core.support.messages import listed, warn
 from .style import Layer
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
-from ...core.summaries import palette
+from ...core.layout import palette
 from .drawing import add_notes, draw_panel, shades_of
 from .legend import add_colour_bar, add_legend, sections_of
 from .scene import Panel, Scene

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
-from ...core.summaries import palette
+from ...core.layout import palette
 from .roles import Grouping
 from .scene import Scene
 from .style import SYMBOL_COLOUR, marker_style, panel_size, style_ticks, text_style, wrapped

@@ -10,11 +10,11 @@ import pandas as pd
 from ...core.data.lineage_parts import ORGANELLES
 from ...core.data.taxonomy import UNASSIGNED, Taxa, TaxonomyLike
 from ...core.inference.results import VariableTest
+from ...core.layout import palette
+from ...core.layout.arrows import ARROW_REACH, Arrows, axis_roots, variable_vector
+from ...core.layout.views import View
 from ...core.model.ordination import Ordination
-from ...core.summaries import palette
-from ...core.summaries.arrows import ARROW_REACH, Arrows, axis_roots, variable_vector
 from ...core.summaries.taxa import opening_level, taxonomy_of
-from ...core.summaries.views import View
 from ...core.support.messages import check_whole, listed
 from ..maps import groups_title
 from .columns import Columns, did_you_mean

@@ -7,9 +7,9 @@ from numbers import Integral
 import numpy as np
 from matplotlib.colors import is_color_like, to_hex
 
-from ...core.summaries import palette
-from ...core.summaries.levels import Key, Levels, is_gradient, key_of
-from ...core.summaries.views import MOST_PANELS
+from ...core.layout import palette
+from ...core.layout.levels import Key, Levels, is_gradient, key_of
+from ...core.layout.views import MOST_PANELS
 from ...core.support.messages import counted, listed
 from ..maps import Map
 from .columns import Columns, named_levels

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...core.summaries import outlines, palette
-from ...core.summaries.trends import trend
+from ...core.layout import outlines, palette
+from ...core.layout.trends import trend
 from ...core.support.messages import check_choice, counted, joined, listed, warn
 from ..maps import TREND_WORDS
 from .columns import Columns

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from ...core.summaries import palette
+from ...core.layout import palette
 
 _PRINT_SIZE, _SMALLER = 8, 7 / 8
 # The width of an average letter, in font sizes.

@@ -7,8 +7,8 @@ from scipy import stats
 from support import assert_close, load_metadata, load_table, load_taxonomy, proportions, run_r
 
 from q2_duality import analyze, contrasts
-from q2_duality.core.summaries.contrasts import directions_in_words
-from q2_duality.core.summaries.findings import answers, leading_test
+from q2_duality.core.sentences.directions import directions_in_words
+from q2_duality.core.sentences.findings import answers, leading_test
 
 pytestmark = pytest.mark.filterwarnings("ignore::q2_duality.DualityWarning")
 

@@ -254,7 +254,7 @@ def test_too_few_subjects_are_pointed_out(hosts, x, message):
 
 def test_pairs_that_cannot_reach_significance_are_pointed_out():
     model = fit(np.random.default_rng(0).random((9, 5)), {"x": list("aaabbbccc")}, "x")
-    assert re.search("3 of the 3 pairs.*no p-value can be below 0.1", " ".join(model.notes))
+    assert re.search("3 pairs.*no p-value can be below 0.1", " ".join(model.notes))
 
 
 def test_spread_is_compared_given_the_covariates():

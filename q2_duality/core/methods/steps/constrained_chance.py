@@ -28,7 +28,7 @@ def with_axes_judged(
     GQ = gower.times(Q) / gower.trace
     inner, rows = Q.T @ GQ, len(Q) - 1 - Q.shape[1]
     total = 1 - float(inner.trace())
-    squares = max(gower.squared_shares() - 2 * (GQ**2).sum() + (inner**2).sum(), 0)
+    squares = max(gower.squared_proportions() - 2 * (GQ**2).sum() + (inner**2).sum(), 0)
     proportions = redundancy.axes.eigenvalues / gower.trace
 
     names = {test.variable for test in statistics.tests or () if test.p_value <= ALPHA}

@@ -55,23 +55,23 @@ class Correspondence:
         """The result that has features at `points` and samples at `profiles @ coefficients`."""
         counts, table = self.counts, self.counts.table
         coordinates = counts.profiles @ coefficients
-        shares = counts.inertia_shares(coordinates)
+        inertia = counts.inertia_proportions(coordinates)
         loadings = loadings_frame(
-            points, shares.sum(axis=1), counts.correlations(coordinates), table.features
+            points, inertia.sum(axis=1), counts.correlations(coordinates), table.features
         )
         if settings.detrending is None:  # a detrended axis is no sum over the features
-            loadings = with_shares(loadings, shares / shares.sum(axis=0))
+            loadings = with_shares(loadings, inertia / inertia.sum(axis=0))
         statistics = table_statistics(
             table,
             self.preparation.sampling,
             coordinates=coordinates,
-            shares=shares.sum(axis=0),
+            proportions=inertia.sum(axis=0),
             beyond_chance=beyond_chance,
         )
         record = Record(
             kind=kind,
             samples=samples_frame(coordinates, table.samples),
-            axes=axes_frame(eigenvalue=eigenvalues, proportion_explained=shares.sum(axis=0)),
+            axes=axes_frame(eigenvalue=eigenvalues, proportion_explained=inertia.sum(axis=0)),
             loadings=loadings.assign(inertia=counts.Q.column_squares),
             folds=self.folds,
             preparation=self.preparation,

@@ -64,7 +64,7 @@ class Loadings:
         return self.axes.coordinates[:, : self.reported]
 
     @property
-    def table_shares(self) -> np.ndarray:
+    def table_proportions(self) -> np.ndarray:
         return self.solution.D**2 / self.X.sum_of_squares
 
     @cached_property
@@ -111,7 +111,7 @@ class Loadings:
             self.study.features or self.study.table,
             self.study.preparation.sampling,
             coordinates=self.coordinates,
-            shares=self.table_shares,
+            proportions=self.table_proportions,
             beyond_chance=beyond_chance,
             given=self.study.given,
         )
@@ -159,7 +159,7 @@ class Loadings:
             axes=axes_frame(
                 eigenvalue=self.axes.eigenvalues[:d],
                 proportion_explained=None if proportions is None else proportions[:d],
-                table_variance_explained=self.table_shares,
+                table_variance_explained=self.table_proportions,
                 r_squared=self.solution.r_squared,
                 r_squared_cv=r_squared_cv,
             ),

@@ -25,11 +25,11 @@ def table_statistics(
     sampling: Sampling,
     *,
     coordinates: np.ndarray,
-    shares: np.ndarray,
+    proportions: np.ndarray,
     beyond_chance: int | None,
     given: bool = False,
 ) -> Statistics:
-    """`shares` has each fitted axis's share of the table (Eq 10). It warns of what it finds.
+    """`proportions` has each fitted axis's part of the table (Eq 10). It warns of what it finds.
 
     If the user's distances or ordination were `given`, those chose the samples.
     """
@@ -43,9 +43,9 @@ def table_statistics(
     droppable = table.holds_mostly_reads and not given
     statistics = Statistics(
         partition=Partition(
-            reported=float(shares[:k].sum()),
-            truncated=float(shares[k:].sum()),
-            residual=max(1 - float(shares.sum()), 0),
+            reported=float(proportions[:k].sum()),
+            truncated=float(proportions[k:].sum()),
+            residual=max(1 - float(proportions.sum()), 0),
         ),
         axes_beyond_chance=beyond_chance and min(beyond_chance, k),
         depth_correlation=_depth_correlation(depths, coordinates),

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import assert_close, run_r
 
-from q2_duality.core.summaries.trends import trend
+from q2_duality.core.layout.trends import trend
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..data.taxonomy import Taxa
 from ..model.ordination import Ordination
-from .taxa import require_loadings, taxon_loadings
+from ..summaries.taxa import require_loadings, taxon_loadings
 from .views import View
 
 # The longest arrow, as a fraction of the furthest that a sample lies along an axis shown.

@@ -4,8 +4,8 @@ import pytest
 from support import assert_close, load_frame, load_metadata, run_r, scipy_distances
 
 from q2_duality import pcoa
-from q2_duality.core.summaries.envfit import envfit, why_unfit
-from q2_duality.core.summaries.views import views_of
+from q2_duality.core.layout.envfit import envfit, why_unfit
+from q2_duality.core.layout.views import views_of
 
 
 @pytest.fixture(scope="module")

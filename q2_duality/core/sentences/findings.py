@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..data.taxonomy import FEATURE, Taxonomy
+from ..data.taxonomy import FEATURE, Taxonomy, in_a_list
 from ..inference.results import (
     ALPHA,
     FEWEST_SUBJECTS,
@@ -16,7 +16,7 @@ from ..inference.results import (
 )
 from ..model.record import Record
 from ..support.messages import counted, joined
-from .contrasts import directions_in_words
+from .directions import directions_in_words
 from .tables_of_tests import metric_words
 
 _NAMED, _GROUPS_NAMED = 3, 6
@@ -185,7 +185,9 @@ def _hits(record: Record, test: VariableTest, names: pd.Series) -> str:
         rare = f" Of {len(names):,} {nouns}, {plan.untested:,} {were} too rare to test."
     if not len(hits := rows[rows["q_value"] <= ALPHA]):
         return f"No {noun} has q ≤ {ALPHA}.{rare}"
-    leading = [f"{names[row]} ({words})" for row, words in hits["direction"][:_NAMED].items()]
+    leading = [
+        f"{in_a_list(names[row])} ({words})" for row, words in hits["direction"][:_NAMED].items()
+    ]
     count = f"1 {noun} has" if len(hits) == 1 else f"{len(hits):,} {nouns} have"
     return (
         f"{count} q ≤ {ALPHA}{', led by' if len(hits) > _NAMED else ':'} {joined(leading)}.{rare}"

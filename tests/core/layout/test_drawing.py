@@ -7,10 +7,10 @@ from support import assert_close, run_r
 
 import q2_duality
 from q2_duality.core.data.taxonomy import Taxonomy
-from q2_duality.core.summaries import palette
-from q2_duality.core.summaries.arrows import Arrows, variable_vector
-from q2_duality.core.summaries.levels import is_gradient, key_of, levels_of
-from q2_duality.core.summaries.outlines import RADII, ellipse, groups_of, hull, paths
+from q2_duality.core.layout import palette
+from q2_duality.core.layout.arrows import Arrows, variable_vector
+from q2_duality.core.layout.levels import is_gradient, key_of, levels_of
+from q2_duality.core.layout.outlines import RADII, ellipse, groups_of, hull, paths
 
 
 @pytest.mark.parametrize(

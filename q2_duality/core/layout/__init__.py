@@ -1,0 +1,1 @@
+"""What a page or a figure draws, and where, as plain data."""

@@ -1,0 +1,1 @@
+"""The tests' results in words and tables."""
