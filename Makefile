@@ -50,9 +50,9 @@ tobacco: $(STATE)/test.ready
 
 # Run it on an otherwise idle machine. BENCHMARKS picks some of the scripts in benchmarks/.
 BENCHMARKS ?= decomposition commands distances shares classical placement reports inference \
-  regression matrix_text scale growth
+  papers rarefied regression matrix_text scale growth
 # These measure how often answers are right, which does not depend on the machine.
-calibrate: BENCHMARKS = calibration recognition landmarks
+calibrate: BENCHMARKS = calibration taxa chance recognition landmarks privacy
 bench calibrate: $(STATE)/test.ready
 	qiime dev refresh-cache
 	for name in $(BENCHMARKS); do $(PYTHON) -u benchmarks/$$name.py || failed=1; done; test -z "$$failed"

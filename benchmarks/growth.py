@@ -1,6 +1,7 @@
 """Every action through each interface, at 400 and at 4,000 samples simulated from global-gut.
 
-Also what a first run spends compiling, and how soon Ctrl-C is heard.
+Also what a first run spends compiling, and how soon Ctrl-C is heard. Give names of actions to time
+only those.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import io
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -28,6 +30,7 @@ from large_studies import resampled
 from support import data
 
 UNIFRAC = {"metric": "weighted_normalized_unifrac"}
+COLUMNS = {"group": "ab", "site": "cdefg", "day": np.arange(50.0)}
 # Each action's inputs, and its parameters.
 ACTIONS = {
     "decompose": ("table distance_matrix", {}),
@@ -46,6 +49,20 @@ ACTIONS = {
     "diagnose": ("ordination distance_matrix", {}),
     "analyze": ("table metadata phylogeny taxonomy", {}),
     "analyze, with a test": ("table metadata phylogeny taxonomy", {"variables": "group"}),
+    "analyze, from distances": (
+        "table metadata phylogeny taxonomy distance_matrix",
+        {"variables": "group"},
+    ),
+    "analyze, a curve by group": (
+        "table metadata phylogeny taxonomy",
+        {"variables": "group*spline(day)"},
+    ),
+    "analyze, by": ("table metadata phylogeny taxonomy", {"variables": "group", "by": "site"}),
+    "analyze, screen": ("table metadata phylogeny taxonomy", {"screen": "all"}),
+    "analyze, other metrics": (
+        "table metadata phylogeny taxonomy",
+        {"variables": "group", "other_metrics": "braycurtis,generalized_unifrac"},
+    ),
     "constrain, by genus": (
         "table distance_matrix metadata taxonomy",
         {"variables": "group", "level": "genus"},
@@ -72,7 +89,8 @@ class Inputs:
     def __init__(self, samples, folder):
         table, tree = resampled("global-gut", samples, depth=2000)
         distances = qd.average_distance(table, phylogeny=tree, **UNIFRAC)
-        groups = np.random.default_rng(0).choice(["a", "b"], samples)
+        rng = np.random.default_rng(0)
+        columns = {name: rng.choice(list(levels), samples) for name, levels in COLUMNS.items()}
         self.folder = folder
         self.plain = {
             "table": table,
@@ -89,7 +107,7 @@ class Inputs:
             name: qiime2.Artifact.import_data(TYPES[type(value)], value)
             for name, value in self.plain.items()
         }
-        self.plain["metadata"] = pd.DataFrame({"group": groups}, pd.Index(table.ids(), name="id"))
+        self.plain["metadata"] = pd.DataFrame(columns, pd.Index(table.ids(), name="id"))
         self.wrapped["metadata"] = qiime2.Metadata(self.plain["metadata"])
         self.files = {name: value.save(str(folder / name)) for name, value in self.wrapped.items()}
 
@@ -195,11 +213,12 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", qd.DualityWarning)
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         small, large = Inputs(400, Path(first)), Inputs(4000, Path(second))
-        in_python_alone(small, large)
-        first_runs(small)
-        ctrl_c(large)
+        if not (words := sys.argv[1:]):
+            in_python_alone(small, large)
+            first_runs(small)
+            ctrl_c(large)
         print("| action | Python s | Artifact API s | CLI s | CLI GB | the same at 10x | | | |")
-        for action in ACTIONS:
+        for action in (name for name in ACTIONS if not words or named(name) in words):
             with contextlib.redirect_stdout(io.StringIO()):  # the actions print their summaries
                 row = f"| `{action}` | {small.cells(action)} | {large.cells(action)} |"
             print(row)

@@ -9,9 +9,14 @@ import skbio
 from designs import real_study, studies
 from support import proportions, scipy_distances
 
-from q2_duality import DualityWarning, bootstrap, decompose
+from q2_duality import DualityWarning, analyze, bootstrap, decompose
+from q2_duality.core.axes.gower import Gower
 from q2_duality.core.data.folds import subject_codes
 from q2_duality.core.data.matrix import as_square
+from q2_duality.core.inference.dispersion import dispersion_test
+from q2_duality.core.inference.forgotten import forgotten_subject
+from q2_duality.core.inference.plan import Question
+from q2_duality.core.inference.subjects import Subjects
 from q2_duality.core.inference.tests import Permuting
 from q2_duality.core.methods.steps import hypotheses
 from q2_duality.core.methods.steps.asked import Asked
@@ -80,6 +85,72 @@ def _fold_covered(study, own):
         return np.nan  # the changes within each group are not known
     own = own.dropna(subset="low_0")
     return (1 / own["truth"]).between(own["low_0"], own["high_0"]).mean()  # control against case
+
+
+def spread_differs(sizes, count, wider=1.0, covariate=False):
+    """How often the test of dispersion has p ≤ 0.05, when the first group's logs vary `wider`.
+
+    With `covariate`, the spread of every group grows with a number that follows the groups.
+    """
+    groups, p_values = np.repeat(np.arange(len(sizes)), sizes), []
+    for seed in range(count):
+        rng = np.random.default_rng([len(groups), seed])
+        z = groups / groups.max() + rng.random(len(groups))
+        scales = np.where(groups == 0, wider, 1) * (0.5 + z / 2 if covariate else 1)
+        logs = rng.normal(0, 1.5, 30) + scales[:, None] * rng.normal(size=(len(groups), 30))
+        frame = proportions(pd.DataFrame(np.exp(logs)).rename(str))
+        metadata = pd.DataFrame({"x": groups.astype(str), "z": z}, frame.index)
+        asked = Asked(metadata=metadata, variables="x", covariates="z" if covariate else None)
+        gower, subjects = (
+            Gower.of(scipy_distances(frame, "braycurtis")),
+            Subjects.singly(frame.index),
+        )
+        question = Question.planned(asked.design(frame.index)[0], subjects, gower)
+        p_values.append(dispersion_test(gower, question, PERMUTATIONS, seed).p_value)
+    return np.mean(np.array(p_values) <= 0.05)
+
+
+def lists_found(count, planted=False):
+    """How often `by` over three groups, `screen` of ten columns and the omnibus of three metrics
+    find anything, in 60 throats."""
+    rows = []
+    for seed, study, rng in studies("independent samples", count, 200):
+        study = study.planted(rng)[0] if planted else study
+        others = {
+            f"c{k}": rng.choice(list("abc"), 60) if k % 2 else rng.random(60) for k in range(9)
+        }
+        statistics = analyze(
+            study.counts,
+            study.metadata.assign(site=np.arange(60) % 3, **others),
+            variables="x",
+            by="site",
+            screen=["x", *others],
+            other_metrics="jaccard,aitchison",
+            permutations=PERMUTATIONS,
+            min_prevalence=0.9,
+            fitted_dimensions=3,
+            random_seed=seed,
+            threads=1,
+        ).statistics
+        lists = statistics | {"omnibus": statistics["metrics"][-1:]}
+        rows.append(
+            {k: min(r["q_value"] for r in lists[k]) <= 0.05 for k in ("by", "screen", "omnibus")}
+        )
+    return pd.DataFrame(rows).mean()
+
+
+def stopped(design, count):
+    """How often a subject is said to be forgotten. The metadata gain twenty unrelated columns, of
+    which half are labels that, as a subject's would, lie within the variable's groups."""
+    found = []
+    for _, study, rng in studies(design, count, 200):
+        n, gower = len(study.cases), Gower.of(study.distances(rng))
+        labels = [rng.integers(rng.integers(2, n // 3), size=n) for _ in range(20)]
+        columns = {f"c{k}": x + n * study.cases * (k % 2) for k, x in enumerate(labels)}
+        metadata = study.metadata.assign(**columns).rename(columns={"host": "id"})
+        asked = Asked(metadata=metadata, variables="x", covariates=study.covariates)
+        found.append(forgotten_subject(asked.tidy, asked.design(gower.ids)[0], gower) is not None)
+    return np.mean(found)
 
 
 def coverage(name, metric, host, drawn, studies, replicates, **settings):

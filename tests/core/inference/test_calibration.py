@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from designs import DESIGNS, studies
-from scenarios import PERMUTATIONS, analysed, rates
+from scenarios import PERMUTATIONS, analysed, rates, spread_differs, stopped
 from scipy import stats
 from support import assert_close, proportions
 
@@ -33,6 +33,15 @@ def test_nothing_is_found_where_there_is_nothing(design):
     assert found["features"] <= 0.07
 
 
+def test_dispersion_is_valid_in_groups_of_three():
+    assert spread_differs([3] * 8, 40) <= stats.binom.ppf(0.995, 40, 0.05) / 40
+
+
+def test_the_guard_on_subjects_stops_cages_and_not_throats():
+    assert stopped("mice in cages", 5) == 1
+    assert stopped("independent samples", 10) <= stats.binom.ppf(0.995, 10, 0.02) / 10
+
+
 @pytest.mark.parametrize("design", ["independent samples", "AR(1) series", "depth, tenfold"])
 @pytest.mark.slow
 def test_planted_effects_are_found(design):
@@ -49,6 +58,15 @@ def test_the_simulations_measure_what_constrain_gives(design):
     model = fit(study, rng)
     assert model.statistics["tests"][0]["p_value"] == p_value
     assert_close(model.loadings.loc[features.index, f"p_value_{study.variable}"], features["p"])
+
+
+def test_the_seed_hardly_chooses_the_taxa_under_a_depth_cap():
+    ((_, study, rng),) = studies("depth, tenfold", 1, FEATURES)
+    study = study.planted(rng)[0]
+    found = np.array(
+        [fit(study, rng, random_seed=k).loadings["q_value_x"] <= 0.05 for k in range(3)]
+    )
+    assert found.all(axis=0).sum() >= 0.85 * found.any(axis=0).sum() > 0
 
 
 def test_depth_is_capped_only_where_it_follows_the_variable():

@@ -160,3 +160,10 @@ def test_ctrl_c_stops_threaded_work():
             assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
         finally:
             process.kill()
+
+
+def test_strong_treatments_are_not_taken_for_replicates():
+    rng = np.random.default_rng(0)
+    weights = np.exp(rng.normal(0, 2, (6, 200)).repeat(6, axis=0) + rng.normal(0, 0.5, (36, 200)))
+    table = pd.DataFrame(rng.multinomial(5000, weights / weights.sum(axis=1, keepdims=True)))
+    assert qd.ordinate(table, "braycurtis").record.folds.near_duplicates == 0

@@ -224,3 +224,17 @@ def test_blanks_in_a_table_of_proportions_are_named():
         model = qd.ordinate(proportions(pd.concat([blanks, OLD])), "braycurtis")
     squares = model.samples**2
     assert_close(model.statistics["near_empty_shares"], squares[:2].sum() / squares.sum())
+
+
+def test_percentages_with_two_decimals_do_not_hide_unequal_depths():
+    rng = np.random.default_rng(0)
+    weights = rng.dirichlet(np.full(500, 0.1))
+
+    def saved(*depths):
+        counts = pd.DataFrame(rng.multinomial(np.repeat(depths, 10), weights)).rename(str)
+        return (100 * proportions(counts)).round(2)
+
+    with pytest.raises(ValueError, match=r"seem to have had.*Use the table of counts"):
+        qd.average_distance(saved(3000, 25000), "jaccard")
+    with pytest.warns(qd.DualityWarning, match="rounded too coarsely"):
+        qd.average_distance(saved(9000, 25000), "jaccard")
