@@ -31,6 +31,7 @@ class Folds(TypedDict):
     low: Collection[float]
     high: Collection[float]
     notes: Collection[str]
+    significant: Collection[bool]
 
 
 class Variable(TypedDict):
@@ -38,7 +39,6 @@ class Variable(TypedDict):
     answer: str
     table: list[TableColumn]
     leading: Collection[str]
-    significant: Collection[bool]
     contrasts: list[Folds]
 
 
@@ -152,7 +152,6 @@ def _variable(
         "answer": answer,
         "table": table,
         "leading": names[rows.index[:drawn]],
-        "significant": significant[:drawn].tolist(),
         "contrasts": [
             {
                 "title": title_of(contrast),
@@ -161,6 +160,7 @@ def _variable(
                 "low": own["low"][:drawn],
                 "high": own["high"][:drawn],
                 "notes": own["note"][:drawn],
+                "significant": (own["q_value"].fillna(rows["q_value"])[:drawn] <= ALPHA).tolist(),
             }
             for place, (contrast, own) in enumerate(parts)
         ],
@@ -181,10 +181,22 @@ def _groups(record: Record, parts: Sized) -> list[TableColumn]:
 
 
 def _all_tests(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    titled = {TITLES[key]: frame for key, frame in frames.items()}
-    frame = pd.concat(titled, names=["Table"]).droplevel(1)
+    titled = {
+        TITLES[key]: frame.rename(columns={"Pseudo-F": "F", "Test": "Variable"})
+        for key, frame in frames.items()
+    }
+    frame = _rounded(pd.concat(titled, names=["Table"]).droplevel(1))
     whole = [name for name in frame if _STYLES.get(name) == "count"]
-    return frame.astype(dict.fromkeys(whole, "Int64")).astype(dict.fromkeys(whole, object))
+    first = [
+        name for name in ("Variable", "Within", "Group", "Against", "Distance") if name in frame
+    ]
+    frame = frame.astype(dict.fromkeys(whole, "Int64")).astype(dict.fromkeys(whole, object))
+    return frame[[*first, *frame.columns.drop(first)]]
+
+
+def _rounded(frame: pd.DataFrame) -> pd.DataFrame:
+    numbers = frame.select_dtypes(float).items()
+    return frame.assign(**{name: [float(f"{x:.10g}") for x in own] for name, own in numbers})
 
 
 def _all_taxa(
@@ -205,4 +217,4 @@ def _all_taxa(
         "q_value",
         *["contrast", *FIGURES[:3]] * bool(parts),
     ]
-    return frame[[*first, *frame.columns.drop([*first, "place", "id", "share"]), "id"]]
+    return _rounded(frame[[*first, *frame.columns.drop([*first, "place", "id", "share"]), "id"]])

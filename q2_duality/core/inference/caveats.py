@@ -6,7 +6,7 @@ import numpy as np
 
 from ..support.messages import counted, remark, warn
 from .factors import Factor
-from .results import ALPHA, FEWEST_SUBJECTS, FREE, MOST_LEVELS, WITHIN_ONLY, PairTest, VariableTest
+from .results import ALPHA, FEWEST_SUBJECTS, MOST_LEVELS, WITHIN_ONLY, PairTest, VariableTest
 from .terms import Term
 
 _MOST_CODES = 9
@@ -66,18 +66,16 @@ def note_the_depth(test: VariableTest, *, noun: str, rarefied: bool) -> None:
         )
 
 
-def note_the_reach(
-    test: VariableTest, pairs: list[PairTest], *, scheme: str, taxa: float, noun: str
-) -> None:
+def note_the_reach(test: VariableTest, pairs: list[PairTest], *, taxa: float, noun: str) -> None:
     """Whether there are enough subjects to test the variable, its pairs, and this many `taxa`."""
     assert test.units and test.least_p
     variable = f"The variable {test.variable!r}"
-    units = counted(test.units, "sample" if scheme == FREE else "subject")
+    units = counted(test.units, "sample" if test.of_samples else "subject")
     arranged = f"{variable} can be arranged in only {counted(round(1 / test.least_p), 'way')}"
     if test.least_p > ALPHA:
         warn(f"{arranged} among {units}, too few to reach p = {ALPHA} however strong its effect.")
         return
-    if scheme == WITHIN_ONLY:
+    if test.scheme == WITHIN_ONLY:
         warn(
             f"{variable} was tested by permuting samples within {units}, as it takes "
             f"{FEWEST_SUBJECTS} for a test of subjects to reach p = {ALPHA}. That assumes that a "

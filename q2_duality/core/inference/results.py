@@ -108,6 +108,11 @@ class DistanceTest:
     depth_cap: int | None = None
     remeasured: bool = False
 
+    @property
+    def of_samples(self) -> bool:
+        """Whether its `units` are samples, and not subjects."""
+        return self.scheme == FREE or self.scheme.startswith("within levels")
+
 
 @dataclass(frozen=True, kw_only=True)
 class VariableTest(DistanceTest):

@@ -165,7 +165,12 @@ class Ordination:
         samples, loadings = record.samples, record.loadings
         size = counted(len(samples), "sample")
         if loadings is not None:
-            size += f", {counted(len(loadings), 'feature')}"
+            level = record.settings.level
+            size += (
+                f", {len(loadings):,} taxa by {level}"
+                if level
+                else f", {counted(len(loadings), 'feature')}"
+            )
         lines = [f"{self.record.title}: {size}"]
         if self.stress is not None:
             lines.append(f"Stress: {self.stress:.4f}")

@@ -7,7 +7,6 @@ from ..data.taxonomy import FEATURE, Taxonomy, in_a_list
 from ..inference.results import (
     ALPHA,
     FEWEST_SUBJECTS,
-    FREE,
     OMNIBUS,
     WITHIN_ONLY,
     Inertia,
@@ -104,7 +103,7 @@ def _effect(record: Record, test: VariableTest) -> str:
         chance = ", which so small a study cannot tell from chance"
     basis = ", ".join(filter(None, [f"p = {_p(test.p_value)}", _permuted(test)]))
     sentence = f"{opening} explains {_percent(test.r_squared)} of the distances{chance} ({basis})"
-    if test.units and test.units < FEWEST_SUBJECTS and not _by_samples(test):
+    if test.units and test.units < FEWEST_SUBJECTS and not test.of_samples:
         sentence += (
             f"; that rests on only {counted(test.units, 'subject')}, and is wrong if their labels "
             "were reused between groups, as cage numbers often are"
@@ -119,16 +118,12 @@ def _effect(record: Record, test: VariableTest) -> str:
     return f"{sentence}."
 
 
-def _by_samples(test: VariableTest) -> bool:
-    return test.scheme == FREE or test.scheme.startswith("within levels")
-
-
 def _permuted(test: VariableTest) -> str | None:
     if test.units is None:
         return None
     if test.scheme == WITHIN_ONLY:
         return f"samples permuted within {counted(test.units, 'subject')}"
-    return f"{counted(test.units, 'sample' if _by_samples(test) else 'subject')} permuted"
+    return f"{counted(test.units, 'sample' if test.of_samples else 'subject')} permuted"
 
 
 def _kinds(test: VariableTest) -> str | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..distances.metrics import METRICS
-from ..inference.results import OMNIBUS, DistanceTest, Inertia, ModelTest, RepeatedTest
+from ..inference.results import FREE, OMNIBUS, DistanceTest, Inertia, ModelTest, RepeatedTest
 from ..model.record import Record
 
 Row = dict[str, Any]
@@ -51,6 +51,10 @@ def metric_words(row: RepeatedTest) -> str:
     return METRICS[row.metric].words + depth
 
 
+def _permuted(test: DistanceTest) -> str:
+    return f"samples {test.scheme.removeprefix(FREE)}".strip() if test.of_samples else test.scheme
+
+
 def _sizes(test: DistanceTest | ModelTest) -> Row:
     return {
         "df": test.df,
@@ -75,7 +79,7 @@ def _tests(record: Record) -> list[Row]:
             "p within subjects": test.p_within,
             "R² alone": test.r_squared_alone if several else None,
             "Groups differ in": _DIFFERS.get(test.differs or ""),
-            "Permuted": test.scheme,
+            "Permuted": _permuted(test),
         }
         for test in tests
     ]
@@ -136,6 +140,6 @@ def _repeated(row: RepeatedTest) -> Row:
         "Samples": row.samples,
         **_sizes(row),
         "q": None if row.metric == OMNIBUS else row.q_value,
-        "Permuted": row.scheme,
+        "Permuted": _permuted(row),
         "Reads capped at": row.depth_cap,
     }

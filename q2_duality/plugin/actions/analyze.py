@@ -37,23 +37,23 @@ def analyze(  # type: ignore[no-untyped-def]
     phylogeny=None,
     taxonomy=None,
     metric=None,
+    variables=None,
+    covariates=None,
+    subject=None,
+    sampling_depth=None,
+    level=None,
     number_of_dimensions=3,
     fitted_dimensions=None,
     method=None,
     transform="auto",
     pseudocount=None,
-    subject=None,
     correction="none",
-    sampling_depth=None,
     iterations=100,
     landmarks=None,
     random_seed=0,
     threads=None,
     min_depth=None,
-    level=None,
     color=None,
-    variables=None,
-    covariates=None,
     permutations=999,
     distance_matrix=None,
     where=None,
@@ -104,9 +104,9 @@ def register(plugin: Plugin) -> None:
             "Open the page with `qiime tools view`; `qiime tools export` gives its tables, methods "
             "and figure as files.\n\n"
             "Most studies need only --i-table, --i-phylogeny, --i-taxonomy, --m-metadata-file, "
-            "--p-variables and --p-covariates; --m-subject-column if any host was sampled twice; "
-            "and --p-sampling-depth, or the --i-distance-matrix and rarefied table of "
-            "`core-metrics`.\n\n"
+            "--p-variables and --p-covariates; --m-subject-file and --m-subject-column if any "
+            "host was sampled twice; and --p-sampling-depth, or the --i-distance-matrix and "
+            "rarefied table of `core-metrics`.\n\n"
             "For more of a paper: --p-where chooses samples, --p-by repeats the tests in each site "
             "or period, --p-screen ranks columns, and --p-other-metrics tries other distances. "
             "The rest seldom need changing.\n\n"
@@ -117,6 +117,9 @@ def register(plugin: Plugin) -> None:
         examples={
             "with_a_tree": example("analyze", "table", "metadata", "phylogeny", "taxonomy"),
             "testing_a_variable": _testing_diet,
+            "from_your_own_distances": example(
+                "analyze", "table", "distance_matrix", "metadata", variables="visit"
+            ),
             "without_a_tree": example("analyze", "table", "metadata"),
         },
         **signature(
@@ -133,12 +136,12 @@ def register(plugin: Plugin) -> None:
             parameters(
                 *ORDINATE_PARAMETERS,
                 **TESTED_TERMS,
-                metadata=METADATA,
+                metadata=(METADATA[0], "The columns to test, and to colour the samples by."),
                 color=COLOR,
                 level=(LEVEL[0], f"{LEVEL[1]} With `variables`, taxa are tested at this rank."),
                 method=(
                     Str % Choices(*METHODS),
-                    "How the loadings (the arrows) are fitted. It seldom needs changing. The "
+                    "How the loadings are fitted. It seldom needs changing. The "
                     "default is 'orthogonal-decomposition', or with `variables` "
                     "'unconstrained-decomposition'.",
                 ),

@@ -24,14 +24,14 @@
   }
 
   function drawFolds() {
-    const { leading, significant, contrasts: all } = chosenVariable();
+    const { leading, contrasts: all } = chosenVariable();
     const menu = byId("folds-choice");
     const contrasts = all.length > MOST_CONTRASTS ? [all[menu.value]] : all;
     byId("folds").closest("section").hidden = !contrasts.length;
     if (!contrasts.length) return;
     const rowsOf = (k) => leading.map((_, i) => i + 0.7 * ((k + 0.5) / contrasts.length - 0.5));
     const colourOf = (k) => PALETTE[contrasts[k].colour % PALETTE.length];
-    const traces = contrasts.map(({ title, folds, low, high }, k) => ({
+    const traces = contrasts.map(({ title, folds, low, high, significant }, k) => ({
       name: plain(title),
       x: folds,
       y: rowsOf(k),

@@ -75,6 +75,14 @@ def test_other_metrics_share_their_permutations(study):
     assert omnibus["metric"] == "any" and least <= omnibus["p_value"] < 3 * least
 
 
+def test_another_metric_of_presence_is_rarefied_to_the_smallest_sample(study):
+    least, settings = int(study.frame.sum(axis=1).min()), {"variables": "diet", "iterations": 3}
+    row = analyze(study, other_metrics="jaccard", **settings).statistics["metrics"][1]
+    alone = analyze(study, metric="jaccard", sampling_depth=least, **settings)
+    assert row["sampling_depth"] == least
+    assert_close(row["r_squared"], alone.statistics["tests"][0]["r_squared"])
+
+
 def test_the_omnibus_of_one_distance_in_two_units_is_its_own_p_value(study):
     given = scipy_distances(proportions(study.frame), "cityblock")
     metadata = study.metadata.assign(coin=np.arange(60) // 4 % 2)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from ...axes.axes import Axes
@@ -49,7 +50,7 @@ def constrained(
         vectors=vectors,
         levels={term.name: tuple(term.levels) for term in design.variables if term.levels},
         sample_distances=sample_distances(gower, design, found.subjects) or None,
-        pcoa=_plain_map(gower, k) if design.basis.size else None,
+        pcoa=_plain_map(gower, loadings.coordinates) if design.basis.size else None,
     )
     statistics = with_axes_judged(statistics, gower, redundancy, design)
     reference = None
@@ -97,10 +98,12 @@ def with_where(model: Ordination, where: pd.Series | None) -> Ordination:
     return Ordination(replace(model.record, settings=settings))
 
 
-def _plain_map(gower: Gower, count: int) -> PlainMap:
-    axes = Axes.principal(*gower.leading_axes(count), gower.trace)
-    proportions = axes.eigenvalues[: axes.coordinates.shape[1]] / gower.trace
+def _plain_map(gower: Gower, drawn: np.ndarray) -> PlainMap:
+    """Each axis points the way of the one `drawn`, so that the two maps are not mirrored."""
+    axes = Axes.principal(*gower.leading_axes(drawn.shape[1]), gower.trace)
+    k = axes.coordinates.shape[1]
+    signs = np.where(np.sum(axes.coordinates * drawn[:, :k], axis=0) < -1e-9 * gower.trace, -1, 1)
     return PlainMap(
-        coordinates=tuple(map(tuple, axes.coordinates.T.tolist())),
-        proportions=tuple(proportions.tolist()),
+        coordinates=tuple(map(tuple, (axes.coordinates * signs).T.tolist())),
+        proportions=tuple((axes.eigenvalues[:k] / gower.trace).tolist()),
     )

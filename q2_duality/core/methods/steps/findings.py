@@ -72,7 +72,7 @@ class Findings:
                 bool(abundances.rarefaction.sampling_depth),
             )
             note_the_term(found.test, question.design.variables[0])
-            note_the_reach(found.test, own, scheme=question.plan.scheme, taxa=count, noun=noun)
+            note_the_reach(found.test, own, taxa=count, noun=noun)
             note_the_depth(found.test, noun=noun, rarefied=rarefied)
         hypotheses.note_the_numbers(design, samples, permuting)
 

@@ -30,7 +30,7 @@ def other_measures(
         check_choice("other_metrics", name, METRICS)
         own, rarefaction = table, sampling.rarefaction
         binary = Transform(METRICS[name].transform).rule.binary
-        if binary and sampling.sampling_depth is None and depths.differ and depths.least_usual:
+        if binary and options.sampling_depth is None and depths.differ and depths.least_usual:
             own = depths.counts(table)
             rarefaction = Rarefaction(
                 int(own.totals.min()), options.iterations, options.random_seed
