@@ -1,4 +1,4 @@
-"""The README's `analyze` command, as it is printed, on a real study made untidy."""
+"""The README's `analyze` commands, as they are printed, on a real study."""
 
 import html
 import re
@@ -6,10 +6,37 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+import pytest
 import qiime2
+import skbio
 from support import ROOT, assert_close, data, load_frame, load_metadata, load_tree
 
 import q2_duality as qd
+
+FROM_CORE_METRICS, FROM_A_TABLE = re.findall(
+    r"qiime duality analyze (?:.*\\\n)*.*", (ROOT / "README.md").read_text()
+)
+
+
+@pytest.mark.slow
+def test_the_results_of_core_metrics_give_tests_and_shares(tmp_path):
+    study = "moving-pictures"
+    artifacts = data(study, "qza-2020.8")
+    (tmp_path / "core-metrics-results").symlink_to(artifacts)
+    for path in artifacts / "rooted-tree.qza", artifacts / "taxonomy.qza":
+        (tmp_path / path.name).symlink_to(path)
+    (tmp_path / "metadata.tsv").symlink_to(data(study, "metadata.tsv"))
+    subprocess.run(["bash", "-ec", FROM_CORE_METRICS], cwd=tmp_path, check=True)
+
+    model = qd.load(tmp_path / "results" / "model.qza")
+    distances = qiime2.Artifact.load(str(artifacts / "weighted_unifrac_distance_matrix.qza"))
+    expected = skbio.stats.distance.permanova(
+        distances.view(skbio.DistanceMatrix), load_metadata(study).to_dataframe(), "body-site", 0
+    )
+    (test,) = model.statistics["tests"]
+    assert_close(test["pseudo_f"], expected["test statistic"])
+    assert model.settings["recognised_metric"] == "weighted_unifrac"
+    assert_close(model.loadings["distance_share_body-site"].sum(), test["r_squared"])
 
 
 def test_blanks_and_a_missing_value_change_nothing_but_the_notes(tmp_path):
@@ -30,8 +57,7 @@ def test_blanks_and_a_missing_value_change_nothing_but_the_notes(tmp_path):
         ),
     ):
         qiime2.Artifact.import_data(kind, content).save(str(tmp_path / name))
-    command = re.search(r"qiime duality analyze (.*\\\n)*.*", (ROOT / "README.md").read_text())[0]
-    subprocess.run(["bash", "-ec", command], cwd=tmp_path, check=True)
+    subprocess.run(["bash", "-ec", FROM_A_TABLE], cwd=tmp_path, check=True)
 
     model = qd.load(tmp_path / "results" / "model.qza")
     expected = qd.ordinate(clean, "weighted_normalized_unifrac", load_tree(study))

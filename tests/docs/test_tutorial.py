@@ -28,15 +28,24 @@ def test_the_tutorial_runs_and_gives_the_answers_that_it_quotes(tmp_path, study,
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     subprocess.run(["bash", "-ec", shell], cwd=tmp_path, env=environment, check=True)
     subprocess.run([sys.executable, "-c", python], cwd=folder, check=True)
-    assert (folder / "figure.pdf").read_bytes().startswith(b"%PDF")
+    assert (folder / "paper/figure.pdf").read_bytes().startswith(b"%PDF")
 
     loadings = qiime2.Artifact.load(str(folder / "results/loadings.qza")).view(pd.DataFrame)
     assert set(loadings.nsmallest(4, "rank").index) == set(study.drivers.values())
     placement = qiime2.Artifact.load(str(folder / "placed/placement.qza")).view(pd.DataFrame)
     assert placement.query("sample_role == 'new'")["outlier"].tolist() == ["no"] * 6
 
-    answers = quoted(text)
-    assert quoted((ROOT / "README.md").read_text()) == answers[:1]
-    for name, answer in zip(("results", "diet"), answers, strict=True):
+    files = re.findall(r"^\| `(\w+\.\w+)` \|", text, re.M)
+    assert len(files) == 4 and all((folder / "paper" / name).stat().st_size for name in files)
+    rows = {
+        f"| {r.taxon} | {r.contrast} | {r.fold_change:.2f} | {r.low:.2f} to {r.high:.2f} |"
+        for r in pd.read_csv(folder / "paper/taxa.tsv", sep="\t").itertuples()
+    }
+    printed = re.findall(r"^\|.* against .*", text, re.M)
+    assert printed and set(printed) <= rows
+
+    of_map, *of_test = quoted(text)
+    assert quoted((ROOT / "README.md").read_text()) == [of_map]
+    for name, answer in (("results", of_map), ("diet", " ".join(of_test))):
         page = qiime2.Visualization.load(str(folder / name / "visualization.qzv"))
         assert answer in show(page).text("#answers")
