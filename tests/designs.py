@@ -228,6 +228,13 @@ def switching(rng, features):
     return _two_groups(study.counts, cases, "z", z=study.metadata["z"], host=study.metadata["host"])
 
 
+def stable_switching(rng, features):
+    """Hosts whose samples are almost the same, one of which is mistyped."""
+    counts, _, host = _series(rng, features, 30, 4, correlation=0.98)
+    study = _two_groups(counts, (host % 2 == 0) ^ (rng.permutation(120) == 0), host=host)
+    return replace(study, cases=host % 2 == 0)
+
+
 def age_at_sampling(rng, features):
     """Adults who are seen twice, a few weeks apart."""
     counts, visit, host = _series(rng, features, 40, 2)
@@ -279,6 +286,7 @@ DESIGNS = {
     "three-way interaction": three_way,
     "mice in cages": cages,
     "baseline, sporadic features": sporadic_baseline,
+    "stable subjects, one mistyped": stable_switching,
 }
 
 

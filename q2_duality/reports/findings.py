@@ -203,7 +203,9 @@ def _all_taxa(
     record: Record, test: VariableTest, rows: pd.DataFrame, names: pd.Series
 ) -> pd.DataFrame:
     """A row for each taxon and contrast, the leading taxa first."""
-    rows = rows.assign(taxon=names, variable=test.variable, id=rows.index, place=range(len(rows)))
+    rows = rows.assign(
+        taxon=names[rows.index], variable=test.variable, id=rows.index, place=range(len(rows))
+    )
     own = {name: f"contrast_{name}" for name in FIGURES[3:]}
     parts = [
         rows.assign(contrast=title_of(contrast)).join(figures.rename(columns=own))

@@ -55,9 +55,10 @@ def describe_tests(methods: Methods, record: Record) -> None:
 
 
 def _describe_exchanges(methods: Methods, record: Record, rows: tuple[DistanceTest, ...]) -> None:
-    if subject := record.folds.subject:
+    weighted = any(row.scheme != results.WITHIN_ONLY and not row.of_samples for row in rows)
+    if weighted and (subject := record.folds.subject):
         methods.add(
-            f"The unit of every test was the subject (column {subject}), whose samples were "
+            f"Subjects (column {subject}) were the units, and their samples were "
             "weighted as by a random intercept."
         )
     plans = record.statistics.plan.terms if record.statistics.plan else ()
@@ -85,7 +86,9 @@ def _describe_repeats(methods: Methods, record: Record) -> None:
     if statistics.screen:
         methods.add(
             f"Each of {counted(len(statistics.screen), 'column')} was tested alone, given any "
-            f"covariates, on the samples that have it, {_corrected(methods, 'the columns')}."
+            f"covariates, on those of the samples that have it and with up to "
+            f"{max(row.permutations for row in statistics.screen):,} permutations, "
+            f"{_corrected(methods, 'the columns')}."
         )
     if rows := [row for row in statistics.metrics or () if row.metric != results.OMNIBUS]:
         names: dict[str, None] = {}

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..linalg.bases import ALIASED
 from ..linalg.elementwise import ratio
 from ..linalg.lowrank import SparseLowRank
-from .exchange import Draws, Exchange, Projections, weighted_basis
+from .exchange import Draws, Exchange, Projections
 from .permanova import TIE
 
 _COLUMNS_AT_ONCE = 256
@@ -94,11 +94,10 @@ class ColumnTests:
         One figure serves all columns: a sparse taxon's own variance rises with its effect, so
         that allowing for it would leave a small group next to no power.
         """
-        exchange, subjects = self.exchange, self.exchange.subjects
+        exchange = self.exchange
         if np.allclose(own, drawn, rtol=ALIASED, atol=ALIASED**2):
             return 1.0
-        tested = subjects.weighted(exchange.columns, inverse=True)
-        tested = weighted_basis(subjects, tested, beyond=exchange.covariates)
+        tested = exchange.tested
         model, left = np.hstack([exchange.covariates, tested]), exchange.residuals(X, tested)
         sums = [_combined(summing, left) for summing in exchange.summing(exchange.between)]
         totals = np.sum([each.column_squares for each in sums], axis=0)

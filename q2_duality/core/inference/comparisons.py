@@ -53,11 +53,8 @@ def comparisons_of(design: Design, subjects: Subjects) -> list[Comparison]:
         return []
 
     def changes(factor: Factor) -> tuple[bool, bool, bool]:
-        return (
-            not factor.is_curve,
-            subjects.between(Term((factor,)).columns) < 1 / 2,
-            not factor.levels,
-        )
+        within = subjects.between(Term((factor,)).columns) < 1 / 2
+        return within, not factor.is_curve, not factor.levels
 
     inner = max(reversed(term.factors), key=changes)
     outer = [factor for factor in term.factors if factor is not inner]
@@ -90,7 +87,7 @@ def _settings(factors: list[Factor], n: int) -> Iterator[tuple[str | None, dict,
         if factor.levels:
             return [(level, place) for place, level in enumerate(factor.levels)]
         places = np.unique(np.quantile(factor.values, _LOW_MIDDLE_HIGH, method="nearest"))
-        return [(f"{factor.written.column} {as_given(factor, x):.3g}", x) for x in places]
+        return [(f"{factor.written.column} {factor.as_given(x):.10g}", x) for x in places]
 
     for setting in product(*map(values, factors)):
         chosen = np.ones(n, dtype=bool)
@@ -111,14 +108,18 @@ def _steps(factor: Factor) -> Iterator[tuple[str, str | None, tuple[float, float
         places = np.unique(np.quantile(values, _LOW_MIDDLE_HIGH, method="nearest"))
         nearest = np.abs(values[:, None] - places).argmin(axis=1)
         for k, end in enumerate(places[1:], 1):
-            yield f"{end:.3g}", f"{places[0]:.3g}", (places[0], end), (nearest == 0, nearest == k)
+            level, reference = (f"{factor.as_given(x):.10g}" for x in (end, places[0]))
+            yield level, reference, (places[0], end), (nearest == 0, nearest == k)
     else:
-        step = 10 ** np.round(np.log10(values.std()))
-        level, step = ("doubling", 1) if factor.written.function == "log" else (f"+{step:g}", step)
+        step = max(10 ** np.round(np.log10(values.std())), _whole_step(values))
+        level = f"+{step:g}"
+        if factor.written.function == "log":
+            shifted = f" of {factor.name[4:-1]}" if factor.written.numbers else ""
+            level, step = f"doubling{shifted}", 1
         upper = values > min(np.median(values), np.unique(values)[-2])
         yield level, None, (values.min(), values.min() + step), (~upper, upper)
 
 
-def as_given(factor: Factor, value: float) -> float:
-    """In the unit of the metadata."""
-    return 2**value - sum(factor.written.numbers) if factor.written.function == "log" else value
+def _whole_step(values: np.ndarray) -> int:
+    """A count, or a column of 0 and 1, has no step below 1."""
+    return int(not (values % 1).any())

@@ -7,7 +7,7 @@ is changed, never the data, so the same exchange serves the distances and every 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -87,6 +87,21 @@ class Exchange:
     def columns(self) -> np.ndarray:
         """The variable as it was observed, weighted."""
         return self.subjects.weighted(row_products(self.along, self.variable))
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """What the observed variable adds to `covariates`, as a basis of their kind."""
+        raw = row_products(self.along, self.variable)
+        return weighted_basis(self.subjects, raw, beyond=self.covariates)
+
+    def with_changes_at_most(self, fraction: float) -> "Exchange":
+        """With the deviations shrunk, if they make more than that of the weighted variable."""
+        within = np.sum(self.within**2) / np.sum(self.columns**2)
+        if not fraction < within < 1 - ALIASED:
+            return self
+        kept = np.sqrt(fraction / (1 - fraction) * (1 - within) / within)
+        shrunk = kept * self.variable + (1 - kept) * self.subjects.means(self.variable)
+        return replace(self, variable=weighted_basis(self.subjects, shrunk, beyond=self.covariates))
 
     def summing(self, columns: np.ndarray) -> list[sparse.csc_matrix]:
         """For each of these weighted columns, what takes raw data to each subject's product."""

@@ -69,6 +69,12 @@ class Factor:
         knots = distinct if len(distinct) <= 4 else np.quantile(self.values, np.arange(4) / 3)
         return replace(self, knots=tuple(np.unique(knots).tolist()))
 
+    def as_given(self, value: float) -> float:
+        """In the unit of the metadata, and to as many digits as the column's range calls for."""
+        if self.written.function == "log":
+            return float(f"{2**value - sum(self.written.numbers):.3g}")
+        return round(float(value), 1 - int(np.floor(np.log10(self.knots[-1] - self.knots[0]))))
+
     def numeric_columns(self, values: np.ndarray, shifted: bool) -> np.ndarray:
         """A curve's height at each knot, or the numbers, scaled to at most 1."""
         if self.is_curve:

@@ -78,7 +78,12 @@ class Question:
             own = np.eye(len(self.subjects))[self.subjects.codes]
             covariates = np.hstack([covariates, own / np.sqrt(len(own))])
         if plan.crossed is None:
-            return Exchange.of(variable, covariates, subjects, blocks)
+            exchange = Exchange.of(variable, covariates, subjects, blocks)
+            # Where subjects are stable, the weights would give a change in a few of them most of
+            # the say, although a few signs can prove nothing.
+            changing = subjects.changing(variable).sum()
+            few = plan.scheme == BOTH and changing < FEWEST_SUBJECTS
+            return exchange.with_changes_at_most(changing / len(subjects)) if few else exchange
         terms = {term.name: term for term in design.covariates}
         between, within = (_with_parts(design, terms[name]) for name in plan.crossed)
         return crossed_exchange(between, within, covariates, subjects, blocks)

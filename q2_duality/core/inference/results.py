@@ -161,6 +161,7 @@ class Untested:
     among: str
     name: str
     reason: str
+    variable: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

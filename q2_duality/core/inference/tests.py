@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..axes.gower import Gower
-from ..linalg.bases import ALIASED, without
+from ..linalg.bases import ALIASED
 from ..linalg.lowrank import SparseLowRank
 from . import permanova
 from .abundances import Scales
@@ -85,14 +85,12 @@ def directions(question: Question, X: SparseLowRank) -> np.ndarray:
     the position of the highest, from 1. It is 0 where there is no effect."""
     (term,), exchange = question.design.variables, question.exchange
     weighted = exchange.subjects.weighted
-    columns = without(weighted(exchange.covariates), weighted(term.columns))
-    U, sigma, Vt = np.linalg.svd(columns, full_matrices=False)
-    U, sigma, Vt = U[:, sigma > ALIASED], sigma[sigma > ALIASED], Vt[sigma > ALIASED]
-    scores = X.transposed_times(weighted(U))
-    effects = scores / sigma @ Vt
+    dual = weighted(weighted(exchange.tested))
+    scores = X.transposed_times(dual)
+    effects = scores @ np.linalg.pinv(dual.T @ term.columns, ALIASED).T
     if term.has_sign:
         codes = np.sign(effects[:, -1] - effects[:, 0] * term.factors[0].is_curve)
     else:
         near_top = effects >= effects.max(axis=1, keepdims=True) * (1 - ALIASED)
-        codes = 1 + term.occupied[near_top.argmax(axis=1) * len(term.occupied) // Vt.shape[1]]
+        codes = 1 + term.occupied[near_top.argmax(axis=1) * len(term.occupied) // effects.shape[1]]
     return codes * (np.sum(scores**2, axis=1) > ALIASED**2 * X.column_squares)

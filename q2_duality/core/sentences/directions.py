@@ -16,6 +16,7 @@ def title_of(contrast: Contrast) -> str:
     title = f"{contrast.level} against {contrast.reference}"
     if contrast.reference is None:
         title = f"per {contrast.level.removeprefix('+')} of {contrast.factor}"
+        title = title if "doubling of " not in contrast.level else f"per {contrast.level}"
     elif contrast.numeric:
         title = f"{contrast.factor} {title}"
     return title + (f", for {contrast.within}" if contrast.within else "")
@@ -28,6 +29,9 @@ def directions_in_words(record: Record, test: VariableTest) -> pd.Series:
     codes = codes if effects is None else codes[effects.index]
     by_code = _code_words(record, test)
     words = pd.Series([by_code.get(int(code), "") for code in codes], codes.index, object)
+    levels = (record.statistics.levels or {}).get(test.variable, ())
+    if is_curve := not levels and len(test.names) == 1 and test.df > 1:
+        words[codes != 0] = f"varies with {test.names[0]}"
     if effects is None or not (parts := sized(record, test)):
         return words
     first = parts[0][0]
@@ -35,20 +39,20 @@ def directions_in_words(record: Record, test: VariableTest) -> pd.Series:
         words[:] = [*_of_an_interaction(parts)]
     elif len(parts) > 1 and not first.numeric:
         words[:] = [*_of_groups(parts)]
+    elif is_curve:
+        ends = parts[-1][1][_excludes_1(parts[-1][1])]
+        words.loc[ends.index] = [_change(first, fold > 1) for fold in ends["fold_change"]]
     else:
-        words[:] = [*_of_one_change(*parts[-1], codes.to_numpy())]
+        towards_level = -1 if levels and first.level == levels[0] else 1
+        words[:] = [*_of_one_change(*parts[-1], towards_level * codes.to_numpy())]
     for turn, verb in (("trough", "dips"), ("peak", "peaks")):
         places = effects.get(f"{turn}_{test.variable}", pd.Series(dtype=float)).dropna()
-        words.loc[places.index] = [f"{verb} near {first.factor} {_rounded(x)}" for x in places]
+        words.loc[places.index] = [f"{verb} near {first.factor} {x:.10g}" for x in places]
     if (richness := effects.get(f"richness_{test.variable}")) is not None:
         what = "its number of features" if record.settings.level else "its presence"
         other = richness[(richness != codes) & (richness != 0) & (codes != 0)]
         words.loc[other.index] += [f"; by {what}, {by_code[int(code)]}" for code in other]
     return words
-
-
-def _rounded(number: float) -> str:
-    return f"{float(f'{number:.2g}'):g}" if abs(number) < 100 else f"{number:,.0f}"
 
 
 def _logs(figures: pd.DataFrame) -> np.ndarray:
@@ -130,6 +134,8 @@ def _across_cells(
     words = _change(contrast, up)
     if not contrast.numeric:
         words += f" than in {contrast.reference if up else contrast.level}"
+    elif contrast.reference:
+        words += f" from {contrast.reference} to {contrast.level}"
     same, least = clear & ((logs > 0) == up), cells[np.argmin(logs if up else -logs)]
     if not clear.any():
         return f"{words} for {cells[lead]} more than for {least}, though clearly for neither"

@@ -55,6 +55,8 @@ def other_answers(record: Record) -> list[str]:
         leading = [f"{row.variable} ({_percent(row.adjusted_r_squared)})" for row in found[:_NAMED]]
         given = f", given {joined(covariates)}" if covariates else ""
         verdict = f"{len(found) or 'none'} {'have' if found[1:] else 'has'} q ≤ {ALPHA}"
+        if untested := sum(row.among == "screen" for row in statistics.untested or ()):
+            given += f" ({untested:,} more could not be)"
         led = f", led in adjusted R² by {joined(leading)}" if found else ""
         sentences.append(
             f"Of {counted(len(rows), 'column')} tested one at a time{given}, {verdict}{led}."
@@ -95,9 +97,9 @@ def _effect(record: Record, test: VariableTest) -> str:
     opening = f"After allowing for {joined(given)}, {name}" if given else name
     if not given and len(own) > 1:
         opening = opening.replace("the", "The", 1)
-    alone = test.r_squared_alone or 0
+    alone, least = test.r_squared_alone or 0, min(t.p_value for t in record.statistics.tests or ())
     overlaps = alone > max(2 * test.r_squared, test.r_squared + 0.01)
-    together = overlaps and others and whole and whole.p_value <= ALPHA < test.p_value
+    together = overlaps and others and whole and whole.p_value <= ALPHA < least
     chance = ", which could be chance" if test.p_value > ALPHA and not together else ""
     if (test.least_p or 0) > ALPHA:
         chance = ", which so small a study cannot tell from chance"
@@ -144,15 +146,19 @@ def _spread(record: Record, test: VariableTest) -> str | None:
 
 
 def _in_groups(record: Record, test: VariableTest) -> str | None:
-    if not (rows := [row for row in record.statistics.by or () if row.variable == test.variable]):
-        return None
+    rows = [row for row in record.statistics.by or () if row.variable == test.variable]
+    untested = sum(row.variable == test.variable for row in record.statistics.untested or ())
+    if not rows:
+        return f"It could not be tested within any group of {record.settings.by}." * bool(untested)
     found = [row for row in rows if row.q_value <= ALPHA]
     groups = f"{len(found) or 'none'} of {counted(len(rows), 'group')}"
     sentence = f"By {record.settings.by}, it has q ≤ {ALPHA} in {groups}"
     if len(found) > _GROUPS_NAMED:
         found = sorted(found, key=lambda row: -(row.adjusted_r_squared or 0))[:_NAMED]
-        return f"{sentence}, led by {_sizes(found)}."
-    return f"{sentence}: {_sizes(found)}." if found else f"{sentence}."
+        sentence += f", led by {_sizes(found)}"
+    elif found:
+        sentence += f": {_sizes(found)}"
+    return sentence + f"; {untested:,} more could not be tested" * bool(untested) + "."
 
 
 def _sizes(rows: list[RepeatedTest]) -> str:
@@ -174,6 +180,8 @@ def _under_metrics(record: Record, test: VariableTest) -> str | None:
 def _hits(record: Record, test: VariableTest, names: pd.Series) -> str:
     noun, nouns = ("taxon", "taxa") if record.settings.level else ("feature", "features")
     rows, plan = tested_rows(record, test), record.statistics.plan
+    if not len(rows):
+        return f"No {noun} is common enough to test; see `min_prevalence`."
     rare = ""
     if plan and plan.untested:
         were = "was" if plan.untested == 1 else "were"

@@ -141,5 +141,5 @@ def _repeated(row: RepeatedTest) -> Row:
         **_sizes(row),
         "q": None if row.metric == OMNIBUS else row.q_value,
         "Permuted": _permuted(row),
-        "Reads capped at": row.depth_cap,
+        "Reads capped at": row.depth_cap if row.remeasured else None,
     }

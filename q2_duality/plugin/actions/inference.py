@@ -148,7 +148,7 @@ TESTED_TERMS = parameters(
     screen=(
         Str,
         "Columns to test one at a time, given the covariates, or 'all'. They are ranked by "
-        "adjusted R², each on the samples that have it.",
+        "adjusted R², each on those of the samples analysed that have it.",
     ),
     reference_levels=(
         Str,
@@ -173,7 +173,7 @@ _CONSTRAIN_PARAMETERS = parameters(
     **GIVEN_METRIC,
     method=(
         Str % Choices(*METHODS),
-        "How the arrows are fitted. By default each is the feature's covariance with the axis. "
+        "How the loadings are fitted. By default each is the feature's covariance with the axis. "
         "With the orthogonal methods, a feature that follows a variable may point elsewhere.",
     ),
     metadata=(Metadata, "Samples that lack a value in a column used are dropped and named."),

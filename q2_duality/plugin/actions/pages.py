@@ -33,7 +33,7 @@ METADATA = (Metadata, "Columns to colour the samples by, and to fit to the map."
 COLOR = (
     Str,
     "The metadata column that colours the samples when the page opens. By default it is the "
-    "one that best fits the map.",
+    "tested variable, or else the one that best fits the map.",
 )
 LEVEL = (
     Str,

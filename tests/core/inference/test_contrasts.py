@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from support import assert_close, load_metadata, load_table, load_taxonomy, proportions, run_r
 
-from q2_duality import analyze, contrasts
+from q2_duality import analyze, contrasts, report
 from q2_duality.core.sentences.directions import directions_in_words
 from q2_duality.core.sentences.findings import answers, leading_test
 
@@ -100,6 +100,26 @@ def test_the_group_that_stands_apart_is_named(shifts, expected):
     assert list(own["q_value"] <= 0.05) == [shift != 0 for shift in shifts[1:]]
 
 
+def test_the_words_do_not_depend_on_the_reference():
+    given = ({"reference_levels": level} for level in ("x::a", "x::b"))
+    first, second = (words(fitted({"x": list("ab") * 15}, [0, 1] * 15, "x", **k)) for k in given)
+    assert first == second and first.endswith("-fold higher in b")
+
+
+def test_a_table_of_presence_gives_ratios_of_prevalences():
+    metadata = pd.DataFrame({"x": list("ab") * 20}).rename(str)
+    chances = np.where(metadata[["x"]] == "a", 0.3, 0.8)
+    table = pd.DataFrame(np.random.default_rng(0).random((40, 30)) < chances, metadata.index) * 1
+    rows = contrasts(analyze(table, metadata, variables="x", metric="jaccard"))
+    assert_close(rows["fold_change"], rows["prevalence"] / rows["reference_prevalence"], 1e-6)
+
+
+def test_nothing_to_test_is_said(tmp_path):
+    table, metadata = simulated({"x": list("ab") * 20}, 0)
+    model = analyze(table * (1 - np.eye(40, dtype=int)), metadata, variables="x", min_prevalence=1)
+    assert "No feature is common enough to test" in report(model, tmp_path / "page").read_text()
+
+
 def test_a_direction_that_the_plain_means_contradict_says_so():
     z, x = np.repeat([0, 1], 40), np.repeat(list("abab"), [35, 5, 5, 35])
     model = fitted({"x": x, "z": z}, 2 * z - 0.8 * (x == "b"), "x", covariates="z")
@@ -122,6 +142,8 @@ def test_a_curve_is_suggested_and_described_by_its_shape():
     line, curve = (fitted({"ph": ph}, 2 - (ph - 6.5) ** 2 / 2, x) for x in ("ph", "spline(ph)"))
     assert "write spline(ph)" in " ".join(line.notes)
     assert words(curve) in ("peaks near ph 6.4", "peaks near ph 6.6")
+    years = fitted({"year": ph + 2010}, 2 - (ph - 6.5) ** 2 / 2, "spline(year)")
+    assert words(years) == words(curve).replace("ph ", "year 201")
     straight = fitted({"ph": ph}, ph / 4, "spline(ph)", covariates=None)
     assert words(straight) == "rises with ph"
     assert "groups(x)" in " ".join(fitted({"x": [1, 2, 3] * 9}, 0, "x").notes)

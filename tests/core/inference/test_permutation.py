@@ -113,7 +113,7 @@ def test_a_few_subjects_that_change_do_not_discard_the_others(changers):
     host = np.repeat(np.arange(60), 2)
     ill = host < 30
     ill[1 : 2 * changers : 2] = False
-    Y = rng.normal(size=(120, 20)) + rng.normal(size=(60, 20))[host] + ill[:, None]
+    Y = rng.normal(0, 0.1, (120, 20)) + rng.normal(size=(60, 20))[host] + (host < 30)[:, None] / 2
     (test,) = fit(Y, {"ill": ill, "host": host}, "ill").statistics["tests"]
     assert (test["p_value"], test["p_between"]) == (0.001, 0.001)
     assert test["p_within"] >= 2.0 ** (1 - changers)
@@ -166,8 +166,12 @@ def test_log_ratios_are_tested_as_if_they_were_dense(study):
     dense = logs.sub(logs.mean(axis=1), axis=0) + 10
     arguments = (study.distance_matrix, study.metadata, "diet,age", "visit", 99)
     subject = study.metadata["host"]
-    ours = constrain(study.frame, *arguments, transform="clr", subject=subject).loadings
-    expected = constrain(dense, *arguments, transform="none", subject=subject).loadings
+    ours = constrain(
+        study.frame, *arguments, transform="clr", subject=subject, min_prevalence=0
+    ).loadings
+    expected = constrain(
+        dense, *arguments, transform="none", subject=subject, min_prevalence=0
+    ).loadings
     assert_close(ours[expected.columns], expected)
 
 

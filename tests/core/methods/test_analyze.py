@@ -47,6 +47,13 @@ def test_by_is_the_test_within_each_group_corrected_across_them(study):
     assert [row["name"] for row in statistics["untested"]] == ["diet in lone"]
 
 
+def test_groups_too_small_to_reach_significance_are_not_counted_as_negative(study):
+    metadata = pd.DataFrame({"x": list("ab") * 30, "site": np.arange(60) // 6}, study.frame.index)
+    statistics = qd.analyze(study.frame, metadata, variables="x", by="site").statistics
+    assert statistics["by"] == [] and len(statistics["untested"]) == 10
+    assert "too small for a p-value below 0.1" in statistics["untested"][0]["reason"]
+
+
 def test_screen_ranks_columns_each_on_its_own_samples(study):
     gappy = study.metadata["age"].mask(np.arange(60) < 10)
     metadata = study.metadata.assign(gappy=gappy, same="x", barcode=study.metadata.index)
@@ -138,6 +145,8 @@ def test_a_finer_version_of_the_variable_is_not_a_subject():
         ({"by": "visit"}, "nothing to fit"),
         ({"covariates": "age", "by": "visit"}, "no `variables`"),
         ({"variables": "diet", "by": "visit,age"}, "must be one column"),
+        ({"variables": "diet", "by": "bins(age, 999)"}, "into 2 to 100 groups"),
+        ({"screen": "diet*visit"}, "single columns"),
         ({"variables": "diet", "other_metrics": "bray"}, "`other_metrics` is 'bray'"),
         ({"variables": "diet", "other_metrics": "weighted_unifrac"}, "needs a `phylogeny`"),
         ({"variables": "diet", "reference_levels": "diet::meat"}, "names 'meat'"),

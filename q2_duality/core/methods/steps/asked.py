@@ -10,7 +10,7 @@ from ...data.ids import as_ids
 from ...data.metadata import tidy_metadata
 from ...data.taxonomy import TaxonomyLike
 from ...inference.design import Design
-from ...inference.formula import Names, Product, Written, read_entries, read_terms
+from ...inference.formula import Names, Product, Written, name_of, read_entries, read_terms
 from ...preparation.sampling import warn_of_dropped
 from ...support.messages import check_whole, counted, listed, warn
 
@@ -63,14 +63,20 @@ class Asked:
     @cached_property
     def tidy(self) -> pd.DataFrame:
         """Every column; the notes on those that are used are made by `design`."""
-        return tidy_metadata(self.metadata.loc[:, ~self.columns.duplicated()])[0]
+        usable = [
+            column.dtype != object or column.map(pd.api.types.is_hashable).all()
+            for _, column in self.metadata.items()
+        ]
+        return tidy_metadata(
+            self.metadata.loc[:, ~self.columns.duplicated() & np.array(usable, bool)]
+        )[0]
 
     @cached_property
     def grouping(self) -> Written | None:
         """The term of `by`."""
         if self.by is None:
             return None
-        entries = read_entries("by", self.by, self.columns)
+        entries = read_entries("by", str(self.by), self.columns)
         if len(entries) != 1 or len(entries[0][-1]) != 1:
             raise ValueError(
                 f"`by` is {self.by!r}, but must be one column, groups(a) or bins(a, 3, 6, 12)."
@@ -79,8 +85,14 @@ class Asked:
 
     @cached_property
     def screened(self) -> list[Product]:
-        if self.screen != ALL or ALL in self.columns:
-            return [each[-1] for each in read_entries("screen", self.screen, self.columns)]
+        if self.screen not in (ALL, [ALL]) or ALL in self.columns:
+            terms = [each[-1] for each in read_entries("screen", self.screen, self.columns)]
+            if crossed := [name_of(term) for term in terms if len(term) > 1]:
+                raise ValueError(
+                    f"`screen` tests single columns, but has {listed(crossed, 'interaction')}. "
+                    "Put interactions in `variables`."
+                )
+            return terms
         given = {written.column for product in self.terms[1] for written in product}
         return [(Written(name),) for name in self.tidy if name not in given]
 
@@ -113,10 +125,12 @@ class Asked:
 
 
 def _cut_before_pairs(text: str) -> list[str]:
-    """A level's name may hold commas, so only one that another :: follows ends an entry."""
+    """A level's name may hold commas, so only one that another term follows ends an entry."""
     entries: list[str] = []
     for part in text.split(","):
-        if not entries or ("::" in part and "::" in entries[-1]):
+        if not entries or (
+            "::" in entries[-1] and ("::" in part or part.count("(") > part.count(")"))
+        ):
             entries.append(part)
         else:
             entries[-1] += f",{part}"

@@ -69,6 +69,7 @@ class Abundances:
     rarefaction: Rarefaction
     subjects: Subjects
     min_prevalence: float | None
+    only_presence: bool
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -99,10 +100,11 @@ class Abundances:
 
     @cached_property
     def proportions(self) -> Table | None:
-        """Of the tested taxa: proportions, or the values if they are kept raw; None if negative."""
+        """Of the tested taxa: proportions, unless raw or 0/1; None if negative."""
         values = self.table.values
         if values.data.min() < 0 or not len(self.tested):
             return None
-        if self.transform is None or not self.transform.rule.raw:
+        raw = self.transform is not None and self.transform.rule.raw
+        if not raw and not self.only_presence:
             values = with_values(values, ratio(values.data, per_entry(values, self.table.totals)))
         return Table(values[:, self.tested], self.table.samples, self.table.features[self.tested])

@@ -18,13 +18,12 @@ from ...inference.tests import Permuting
 from ...linalg.lowrank import SparseLowRank
 from ...preparation.depths import Depths
 from ...preparation.transforms import Transform
-from ...support.messages import remark
 from . import hypotheses
 from .asked import Asked
 from .evidence import Abundances, Samples
 from .hypotheses import Answer
 from .other_metrics import measured, other_measures
-from .repeats import Repeats
+from .repeats import Repeats, groups_of
 from .sizes import sizes_of
 from .study import ASKED_FOR, Options, Study
 
@@ -60,6 +59,7 @@ class Findings:
             features, study, taxa, gower, options, asked.min_prevalence
         )
         others = other_measures(asked.other_metrics or (), features, options)
+        groups = groups_of(asked, design.samples) if asked.grouping else {}
         questions = hypotheses.questions_of(design, samples)
 
         permuting = Permuting(int(asked.permutations), options.random_seed)
@@ -77,13 +77,15 @@ class Findings:
         hypotheses.note_the_numbers(design, samples, permuting)
 
         repeats = Repeats(permuting)
-        if asked.grouping:
-            repeats.by_group(asked, design, samples)
+        if groups:
+            repeats.by_group(groups, design, samples)
         if asked.screen:
             repeats.screen(asked, design.samples, samples, features.folds.subject)
         if asked.other_metrics:
             further = {name: measured(samples, *each) for name, each in others.items()}
             repeats.under_metrics(answers, features.metric or "given", samples, further)
+        if not abundances.rarefaction.sampling_depth:
+            repeats.note_the_depth()
         statistics = {name: tuple(rows) for name, rows in repeats.rows.items()}
         findings = cls(
             study=study,
@@ -126,7 +128,8 @@ def evidence_of(
     has_reads = depths.least_usual and not transform.rule.raw and transform.pseudocount != 0
     reads = depths.counts(features.table) if has_reads else None
     # Roots and ranks need abundances, and give way to a transform that the user chose.
-    free = options.chosen is None and not transform.rule.raw and np.ptp(features.table.values.data)
+    only_presence = not np.ptp(features.table.values.data)
+    free = options.chosen is None and not transform.rule.raw and not only_presence
     return (
         Samples(
             gower=gower,
@@ -142,6 +145,7 @@ def evidence_of(
             rarefaction=study.preparation.sampling.rarefaction,
             subjects=subjects,
             min_prevalence=min_prevalence,
+            only_presence=only_presence,
         ),
     )
 
@@ -172,13 +176,10 @@ def _richness(features: Study, taxa: Taxa | None) -> SparseLowRank | None:
 
 
 def _plan(answers: list[Answer], abundances: Abundances) -> Plan:
-    weights = abundances.weights
-    if not weights.any():
-        remark("Nothing in the table is common enough to be tested. Lower `min_prevalence`.")
     return Plan(
         terms=tuple(found.question.plan for found in answers),
         subjects=tuple(abundances.subjects.codes.tolist()),
         scales=abundances.scale_names,
         tested=len(abundances.tested),
-        untested=int(np.sum(weights == 0)),
+        untested=len(abundances.weights) - len(abundances.tested),
     )

@@ -10,7 +10,7 @@ from ...inference.formula import Names
 from ...preparation.depths import Depths
 from ...preparation.rarefaction import Rarefaction
 from ...preparation.transforms import Transform
-from ...support.messages import check_choice
+from ...support.messages import check_choice, listed
 from .asked import ALL
 from .evidence import Samples
 from .study import Options, Study
@@ -29,9 +29,15 @@ def other_measures(
     for name in _names(asked, table, options):
         check_choice("other_metrics", name, METRICS)
         own, rarefaction = table, sampling.rarefaction
-        binary = Transform(METRICS[name].transform).rule.binary
-        if binary and options.sampling_depth is None and depths.differ and depths.least_usual:
+        if not (rule := Transform(METRICS[name].transform).rule).raw:
+            table.require_abundances()
+        if rule.binary and options.sampling_depth is None and depths.differ and depths.least_usual:
             own = depths.counts(table)
+            if len(blanks := own.samples[own.totals < depths.least_usual]):
+                raise ValueError(
+                    f"{name!r} would be rarefied to the smallest sample, but there are few or no "
+                    f"reads in {listed(blanks, 'sample')}. Leave them out with `where`."
+                )
             rarefaction = Rarefaction(
                 int(own.totals.min()), options.iterations, options.random_seed
             )

@@ -1,6 +1,7 @@
 """`by`, `screen` and `other_metrics`: one test over a list, corrected over the list."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from ...inference.permanova import omnibus_p_value
 from ...inference.plan import Question, Untestable
 from ...inference.results import ALPHA, OMNIBUS, RepeatedTest, Untested
 from ...inference.tests import Permuting, distance_test
+from ...support.messages import listed, warn
 from ...support.resources import progress
 from .asked import Asked
 from .evidence import Samples
@@ -44,7 +46,7 @@ class Repeats:
     rows: dict[str, list[RepeatedTest]] = field(default_factory=dict)
     untested: list[Untested] = field(default_factory=list)
 
-    def run(self, among: str, items: list[Item]) -> list[np.ndarray]:
+    def run(self, among: str, items: list[Item], variable: str | None = None) -> list[np.ndarray]:
         """Returns the statistics of each test that could be made."""
         # The least p-value must be small enough to survive the correction alone.
         enough = max(self.permuting.permutations, round(len(items) / ALPHA) - 1)
@@ -53,10 +55,18 @@ class Repeats:
             try:
                 question, samples = item.pose()
                 even = samples.remeasured(question.plan.depth_cap)
-                results.append((item, *distance_test(question, samples.gower, even, permuting)))
+                test, statistics = distance_test(question, samples.gower, even, permuting)
+                if among != "metrics" and (least := test.least_p or 0) > ALPHA:
+                    raise Untestable(
+                        f"has R² {test.r_squared:.1%}, but is too small for a p-value below "
+                        f"{least:.2g}"
+                    )
+                results.append((item, test, statistics))
             except ValueError as error:
                 reason = f"It {error}." if isinstance(error, Untestable) else str(error)
-                self.untested.append(Untested(among=among, name=item.name, reason=reason))
+                self.untested.append(
+                    Untested(among=among, name=item.name, reason=reason, variable=variable)
+                )
         q_values = benjamini_hochberg(np.array([test.p_value for _, test, _ in results]))
         self.rows.setdefault(among, []).extend(
             RepeatedTest(**vars(test), **item.labels, q_value=q_value)
@@ -64,9 +74,17 @@ class Repeats:
         )
         return [statistics for *_, statistics in results]
 
-    def by_group(self, asked: Asked, design: Design, samples: Samples) -> None:
-        groups = list(groups_of(asked, design.samples))
+    def note_the_depth(self) -> None:
+        """For distances that are not known to be rarefied."""
+        rows = (*self.rows.get("by", ()), *self.rows.get("screen", ()))
+        if names := {row.variable for row in rows if row.depth_cap and not row.remeasured}:
+            warn(
+                f"In the repeated tests, sequencing depth follows {listed(names, 'term')}. Those "
+                "allow for it only if the distances were rarefied: if they were, give their "
+                "`sampling_depth`, and if not, their `metric`."
+            )
 
+    def by_group(self, groups: dict[str, np.ndarray], design: Design, samples: Samples) -> None:
         def pose(own: Design, rows: np.ndarray) -> Posed:
             if len(rows) < 3:
                 raise Untestable(f"has too few samples ({len(rows)})")
@@ -76,12 +94,14 @@ class Repeats:
         for name, own in design.marginal.items():
             items = [
                 Item(f"{name} in {group}", partial(pose, own, rows), {"group": group})
-                for group, rows in groups
+                for group, rows in groups.items()
             ]
-            self.run("by", items)
+            self.run("by", items, name)
 
     def screen(self, asked: Asked, ids: pd.Index, samples: Samples, subject: str | None) -> None:
         def pose(term: Product) -> Posed:
+            if term in asked.terms[1]:
+                raise Untestable("is a covariate")
             design, _ = Design.of(asked.tidy, ids, [term], asked.terms[1])
             some = samples.among(ids.get_indexer(design.samples))
             guarded = subject is None and not asked.independent
@@ -116,20 +136,28 @@ class Repeats:
             self.rows["metrics"].append(omnibus)
 
 
-def groups_of(asked: Asked, ids: pd.Index) -> Iterator[tuple[str, np.ndarray]]:
-    """Each level of `by`, and the positions of its samples. Numbers are taken as groups."""
+def groups_of(asked: Asked, ids: pd.Index) -> dict[str, np.ndarray]:
+    """The positions of the samples of each level of `by`. Numbers are taken as groups."""
     assert asked.grouping
     written, column = asked.grouping, asked.tidy[asked.grouping.column].reindex(ids).dropna()
-    if not len(column):
-        raise ValueError(f"`by` is {asked.by!r}, which no sample that is analysed has a value for.")
-    factor = Factor.of(written._replace(function=written.function or "groups"), column)
-    if not 0 < len(factor.levels) <= _MOST_GROUPS:
+    factor = None
+    with suppress(ValueError):
+        factor = Factor.of(written._replace(function=written.function or "groups"), column)
+    if factor is None or not 0 < len(factor.levels) <= _MOST_GROUPS:
         raise ValueError(
-            f"`by` is {asked.by!r}, but must make at most {_MOST_GROUPS} groups. For ranges of a "
-            f"number, write bins({written.column}, 3, 6, 12), with your own limits."
+            f"`by` is {asked.by!r}, but must put the samples analysed into 2 to {_MOST_GROUPS} "
+            f"groups. For ranges of a number, write bins({written.column}, 3, 6, 12) with your own "
+            "limits."
         )
-    for place, level in enumerate(factor.levels):
-        yield level, ids.get_indexer(column.index[factor.values == place])
+    if len(blank := ids.difference(column.index)):
+        warn(
+            f"With no value for {written.column}, {listed(blank, 'sample')} are in no group of "
+            "`by`."
+        )
+    return {
+        level: ids.get_indexer(column.index[factor.values == place])
+        for place, level in enumerate(factor.levels)
+    }
 
 
 def _rarefied_for_it(measure: Measure | None, samples: Samples) -> int | None:

@@ -97,6 +97,6 @@ def _turns(table: Table, question: Question) -> tuple[np.ndarray, np.ndarray]:
     def turn(heights: np.ndarray) -> np.ndarray:
         at = heights[:, 0].argmax(axis=1)
         clear = (heights > margins)[np.arange(len(at)), :, at].all(axis=1)
-        return np.where(clear, places[at], np.nan)
+        return np.where(clear, np.array([*map(factor.as_given, places)])[at], np.nan)
 
     return turn(logs), turn(-logs)
