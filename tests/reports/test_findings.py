@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 from support import assert_close
 
 import q2_duality as api
@@ -87,7 +88,8 @@ def test_variables_that_overlap_are_not_called_chance(study):
 
 def test_a_result_of_few_subjects_says_so_in_its_first_sentence(study):
     metadata = study.metadata.assign(host=np.arange(60) % 3)
-    first = answers(fit(study, "diet", None, metadata).record)[0].split(". ")[0]
+    with pytest.warns(api.DualityWarning, match="within 3 subjects"):
+        first = answers(fit(study, "diet", None, metadata).record)[0].split(". ")[0]
     assert "only 3 subjects" in first and "reused between groups" in first
 
 

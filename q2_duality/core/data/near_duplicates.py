@@ -21,7 +21,7 @@ _PROBES, _LEAST_SHARE = 64, 0.1
 # The search visits every pair. Beyond this many samples, a fit can hardly learn any by heart.
 _MOST_SAMPLES = 20_000
 _BUCKETS = 256
-# Resequencing may give up to twice the distance that drawing the reads alone leads one to expect.
+# Drawing the reads must account for at least half of the squared distance between replicates.
 _TIMES_THE_NOISE = 2
 
 
@@ -81,5 +81,5 @@ def _close_circles(
     nearest = np.sort(np.partition(squares, most, axis=1)[:, : most + 1], axis=1).clip(min=1e-12)
     before_gap = nearest[:, :-1] < closer**2 * nearest[:, 1:]
     reach = np.where(before_gap, nearest[:, :-1], -1).max(axis=1)
-    possible = _TIMES_THE_NOISE**2 * (noise + noise[rows, None]) + 1e-12
+    possible = _TIMES_THE_NOISE * (noise + noise[rows, None]) + 1e-12
     return sparse.csr_matrix(squares <= np.minimum(reach[:, None], possible))

@@ -27,11 +27,13 @@ class Depths:
     ----------
     reads : each sample's; None for measurements, presence and absence, or other profiles
     inferred : whether they were read back from proportions
+    rounded : whether those were rounded, so that the counts themselves cannot be read back
     hidden : whether the table seems to be of reads, but is rounded too coarsely to tell how many
     """
 
     reads: np.ndarray | None
     inferred: bool = False
+    rounded: bool = False
     hidden: bool = False
 
     @staticmethod
@@ -76,18 +78,18 @@ def _behind(table: Table) -> Depths:
         return Depths(None)
     smallest, filled, half_step = _smallest_values(values), table.totals > 0, _rounding(values.data)
 
-    def unequal(read: np.ndarray, telling: np.ndarray) -> Depths | None:
+    def unequal(read: np.ndarray, telling: np.ndarray, rounding: float) -> Depths | None:
         if np.mean(np.abs(read[telling] / np.median(read[telling]) - 1) > 0.02) <= 0.05:
             return None
-        return Depths(np.where(filled, np.rint(table.totals / read), 0), inferred=True)
+        reads = np.where(filled, np.rint(table.totals / read), 0)
+        return Depths(reads, inferred=True, rounded=rounding > 0)
 
     for rounding in dict.fromkeys([0, half_step]):
         read, convincing = _one_read(smallest, rounding)
         if convincing.sum() > 2 / 3 * filled.sum():
             varied = convincing & np.isfinite(smallest[:, 5])  # too varied to share a factor
-            if found := unequal(
-                read, varied if varied.sum() > convincing.sum() / 2 else convincing
-            ):
+            telling = varied if varied.sum() > convincing.sum() / 2 else convincing
+            if found := unequal(read, telling, rounding):
                 return found
     # Coarse rounding blurs the multiples, but single reads still pile up at the smallest value.
     least = smallest[:, 0]
@@ -95,7 +97,8 @@ def _behind(table: Table) -> Depths:
     scaled = np.ptp(table.totals[filled]) < np.median(table.totals[filled]) / 10
     if not (half_step and scaled and piled.sum() > filled.sum() / 2):
         return Depths(None)
-    return unequal(least, piled) or Depths(None, hidden=np.median(least[piled]) < 3 * half_step)
+    hidden = bool(np.median(least[piled]) < 3 * half_step)
+    return unequal(least, piled, half_step) or Depths(None, hidden=hidden)
 
 
 def as_counts(table: Table) -> Table:

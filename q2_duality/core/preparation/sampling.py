@@ -98,7 +98,8 @@ class Sampling:
             check_whole("sampling_depth", sampling_depth, 0)
         check_whole("iterations", iterations, 1)
         check_whole("random_seed", random_seed, 0)
-        from_proportions = bool(sampling_depth) and Depths.of(table).inferred
+        depths = Depths.of(table) if sampling_depth else Depths(None)
+        from_proportions = depths.inferred and not depths.rounded
         table = as_counts(table) if from_proportions else table
         if sampling_depth:
             require_counts(table)

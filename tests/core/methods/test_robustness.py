@@ -162,8 +162,9 @@ def test_ctrl_c_stops_threaded_work():
             process.kill()
 
 
-def test_strong_treatments_are_not_taken_for_replicates():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(5))
+def test_strong_treatments_are_not_taken_for_replicates(seed):
+    rng = np.random.default_rng(seed)
     weights = np.exp(rng.normal(0, 2, (6, 200)).repeat(6, axis=0) + rng.normal(0, 0.5, (36, 200)))
     table = pd.DataFrame(rng.multinomial(5000, weights / weights.sum(axis=1, keepdims=True)))
     assert qd.ordinate(table, "braycurtis").record.folds.near_duplicates == 0

@@ -236,5 +236,7 @@ def test_percentages_with_two_decimals_do_not_hide_unequal_depths():
 
     with pytest.raises(ValueError, match=r"seem to have had.*Use the table of counts"):
         qd.average_distance(saved(3000, 25000), "jaccard")
+    with pytest.raises(ValueError, match="Rarefaction needs"):  # the last decimal is not one read
+        qd.average_distance(saved(3000, 25000), "jaccard", sampling_depth=3000)
     with pytest.warns(qd.DualityWarning, match="rounded too coarsely"):
         qd.average_distance(saved(9000, 25000), "jaccard")

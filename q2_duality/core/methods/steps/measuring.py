@@ -53,7 +53,7 @@ def _require_even_depth(table: Table, metric: str) -> None:
     span = f"from {depths.reads.min():,.0f} to {depths.reads.max():,.0f}"
     advice = suggest_depth(depths.reads)
     if depths.inferred:
-        if not as_counts(table).holds_counts:
+        if depths.rounded or not as_counts(table).holds_counts:
             advice = "Use the table of counts, or set `sampling_depth` to 0 to skip rarefaction."
         raise ValueError(
             "The table's values are proportions of counts, by which the samples seem to have had "
