@@ -18,7 +18,7 @@ export XDG_CONFIG_HOME := $(STATE)/config
 # Without cached bytecode, every `qiime` command compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow tobacco bench calibrate clean
+.PHONY: demo environment lint test test-slow test-all tobacco bench calibrate clean
 
 demo: $(STATE)/run.ready
 	rm -rf demo
@@ -28,20 +28,22 @@ demo: $(STATE)/run.ready
 	cd demo && qiime tools export --input-path results/visualization.qzv --output-path report
 	@echo "The results are in demo/results. Open demo/report/index.html in a browser."
 
-# The two workers fill two cores. Tests of threads ask for their own.
-PYTEST := OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n 2 --dist loadgroup
+environment: $(STATE)/test.ready
 
-test: $(STATE)/test.ready
+lint: $(STATE)/test.ready
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
 	lint-imports
-	qiime dev refresh-cache
-	$(PYTEST) -m 'not slow'
 
-test-slow: $(STATE)/test.ready
+# The two workers fill two cores. Tests of threads ask for their own.
+WORKERS ?= 2
+test: CHOSEN = -m 'not slow'
+test: lint
+test-slow: CHOSEN = -m slow
+test test-slow test-all: $(STATE)/test.ready
 	qiime dev refresh-cache
-	$(PYTEST) -m slow
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n $(WORKERS) --dist loadgroup $(CHOSEN)
 
 # PACKAGE is the authors' R package, as downloaded. The slow tests then repeat the paper's tables.
 PACKAGE ?= ordinationDuality_0.0.0.9000.tar.gz

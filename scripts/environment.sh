@@ -51,7 +51,7 @@ case $name in
     ;;
   current)
     /usr/bin/python3 -m venv "$prefix"
-    "$prefix/bin/pip" install -q rachis ijson 'setuptools<81' scikit-learn
+    "$prefix/bin/pip" install -q --no-compile rachis ijson 'setuptools<81' scikit-learn
     for package in q2_types q2cli q2templates; do
       cp -rL "$system/$package" "$system/$package"-*.egg-info "$site"
     done
@@ -64,11 +64,11 @@ case $name in
 esac
 
 # Debian's q2cli fails with a later click.
-"$prefix/bin/pip" install -q --use-pep517 'click<8.2' -e "$root${extra:+[test]}"
+"$prefix/bin/pip" install -q --no-compile --use-pep517 'click<8.2' -e "$root${extra:+[test]}"
 
 # The tests run gemelli on Debian's Python, which has what it imports. It stays off the search path.
 [ -z "$extra" ] ||
-  "$prefix/bin/pip" install -q --upgrade --no-deps --target "$prefix/peers" gemelli==0.0.13 tax2tree==1.1
+  "$prefix/bin/pip" install -q --no-compile --upgrade --no-deps --target "$prefix/peers" gemelli==0.0.13 tax2tree==1.1
 
 # Debian's own `qiime` runs the system Python, which cannot see this environment.
 printf '#!/bin/sh\nexec "$(dirname "$0")/python" -m q2cli "$@"\n' >"$prefix/bin/qiime"

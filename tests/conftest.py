@@ -11,6 +11,13 @@ settings.load_profile("seeded")
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "show" in item.fixturenames:  # it drives a browser
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def study():
     from q2_duality.simulation import simulate_study

@@ -121,16 +121,33 @@ def scipy_distances(frame, metric):
 
 
 @functools.cache
+@functools.cache
 def r_has(package):
     finds = ["Rscript", "-e", f"find.package('{package}')"]
     return shutil.which("Rscript") and not subprocess.run(finds, capture_output=True).returncode
+
+
+@functools.cache
+def _r_with(package):
+    """R, running each folder's script in a copy of itself: loading vegan takes a second."""
+    loop = f"""
+        suppressMessages(library({package})); folders <- file("stdin", "r")
+        while (length(folder <- readLines(folders, 1))) {{
+            failure <- parallel::mccollect(parallel::mcparallel({{
+                setwd(folder); source("script.R"); ""
+            }}, silent=TRUE))[[1]]
+            writeLines(gsub("\\n", " ", toString(failure))); flush(stdout())
+        }}
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(["Rscript", "-e", loop], text=True, bufsize=1, **pipes)
 
 
 def run_r(package, script, **frames):
     """Run `script` with each DataFrame under its name; return its value as a DataFrame."""
     need(r_has(package), f"R with the {package} package")
     with tempfile.TemporaryDirectory() as folder:
-        lines = [f"suppressMessages(library({package}))"]
+        lines = []
         for name, frame in frames.items():
             frame.to_csv(f"{folder}/{name}.csv")
             lines.append(
@@ -139,8 +156,9 @@ def run_r(package, script, **frames):
             )
         lines.append(f"write.csv(as.data.frame({{{script}}}), 'result')")
         Path(folder, "script.R").write_text("\n".join(lines))
-        done = subprocess.run(["Rscript", "script.R"], cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+        print(folder, file=_r_with(package).stdin)
+        failure = _r_with(package).stdout.readline()
+        assert failure == "\n", failure
         return pd.read_csv(io.StringIO(Path(folder, "result").read_text()), index_col=0)
 
 

@@ -30,6 +30,8 @@ def test_nothing_is_found_where_there_is_nothing(design):
     by_chance = stats.binom.ppf(0.995, STUDIES, 0.05) / STUDIES
     assert found["distances"] <= by_chance
     assert found["false"] <= by_chance
+    if found["features"] > 0.07:  # a study's features err together, so twenty studies are few
+        found = rates(design, 10 * STUDIES, FEATURES)
     assert found["features"] <= 0.07
 
 

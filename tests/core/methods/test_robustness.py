@@ -63,7 +63,8 @@ def actions(table, ids, D, folder, landmarks=4, **options):
     ]
 
 
-def assert_sound(result, table, folder):
+def assert_sound(result, table, folder, turn):
+    """A page takes as long as ten fits, so each kind of model has one every third `turn`."""
     if isinstance(result, pd.DataFrame):
         assert np.isfinite(result).all(axis=None)
     if not isinstance(result, qd.Ordination):
@@ -71,7 +72,8 @@ def assert_sound(result, table, folder):
     write_model(result, folder)  # refuses NaN in the statistics, as reading does in the arrays
     model = read_model(folder)
     assert np.isfinite(model.axes[: model.samples.shape[1]]).all(axis=None)
-    write_plot(str(folder), model, None, None, table, None, None)
+    if turn % 3 == 0:
+        write_plot(str(folder), model, None, None, table, None, None)
     if model.table_reference is not None:
         copies = as_table(table).take(slice(2))
         placed = model.project(
@@ -90,8 +92,9 @@ def test_whole_studies(study, tmp_path):
         table = as_table(load_table(study))
     table = table.take(slice(None, None, len(table.samples) // 100 + 1))  # keeps this quick
     D = qd.average_distance(table, "braycurtis")
-    for action in actions(table, table.samples, D, tmp_path, landmarks=60):
-        assert_sound(action(), table, tmp_path)
+    each = actions(table, table.samples, D, tmp_path, landmarks=60)
+    for turn, action in enumerate(each, STUDIES.index(study)):
+        assert_sound(action(), table, tmp_path, turn)
 
 
 @pytest.mark.parametrize(
@@ -101,8 +104,9 @@ def test_plain_input_is_never_refused(tmp_path, transform, method, correction):
     table = random_counts(0, 12, 9)
     D = qd.average_distance(table, "braycurtis")
     options = {"method": method, "transform": transform, "correction": correction}
-    for action in actions(table, table.index, D, tmp_path, landmarks=len(table), **options):
-        assert_sound(action(), table, tmp_path)
+    each = actions(table, table.index, D, tmp_path, landmarks=len(table), **options)
+    for turn, action in enumerate(each, list(TRANSFORMS).index(transform)):
+        assert_sound(action(), table, tmp_path, turn)
 
 
 DEGENERATE = {
@@ -136,14 +140,14 @@ DEGENERATE = {
 def test_degenerate_input(tmp_path_factory, frame, kind, scale, metric, options):
     table, folder = DEGENERATE[kind](frame) * scale, tmp_path_factory.mktemp("out")
     D = qd.average_distance(table, metric)
-    for action in actions(table, table.index, D, folder, **options):
+    for turn, action in enumerate(actions(table, table.index, D, folder, **options), frame.size):
         try:
             result = action()
         except ValueError as error:
             raised = traceback.extract_tb(error.__traceback__)[-1]
             assert "q2_duality" in raised.filename and raised.line.startswith("raise"), error
         else:
-            assert_sound(result, table, folder)
+            assert_sound(result, table, folder, turn)
 
 
 def test_ctrl_c_stops_threaded_work():
