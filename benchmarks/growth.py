@@ -89,7 +89,7 @@ class Inputs:
     def __init__(self, samples, folder):
         table, tree = resampled("global-gut", samples, depth=2000)
         distances = qd.average_distance(table, phylogeny=tree, **UNIFRAC)
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(2)  # not the stream that chose the samples
         columns = {name: rng.choice(list(levels), samples) for name, levels in COLUMNS.items()}
         self.folder = folder
         self.plain = {

@@ -38,14 +38,15 @@ def subjects():
 
 
 def large(samples=15_000):
-    table, rng = resampled("hmp-v35", samples)[0], np.random.default_rng(0)
+    table, rng = resampled("hmp-v35", samples)[0], np.random.default_rng(1)
     distances = qd.average_distance(table, "braycurtis")
     columns = {"group": rng.choice(list("abc"), samples), "age": rng.random(samples)}
     arguments = table, distances, pd.DataFrame(columns, table.ids()), "group", "age"
     tracemalloc.start()
-    seconds, _ = timed(lambda: qd.constrain(*arguments), 1)
+    qd.constrain(*arguments)
     peak = tracemalloc.get_traced_memory()[1] / samples**2
     tracemalloc.stop()
+    seconds, _ = timed(lambda: qd.constrain(*arguments), 1)
     figures = f"{seconds:.1f} s, {peak:.1f} bytes a cell beyond the input"
     report(f"constrain, {samples:,} samples, three groups and a covariate", figures, "6", peak <= 6)
 
@@ -61,7 +62,7 @@ def sparse_interaction():
 
 def repeated():
     """Our whole call against vegan's loop, whose tests are timed at two lengths and scaled."""
-    (table, tree), rng = resampled("hmp-v35", 2000), np.random.default_rng(0)
+    (table, tree), rng = resampled("hmp-v35", 2000), np.random.default_rng(1)
     columns = {
         f"c{k}": rng.choice(list("abc"), 2000) if k % 2 else rng.random(2000) for k in range(50)
     }

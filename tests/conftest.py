@@ -14,7 +14,7 @@ os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ[
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "show" in item.fixturenames:  # it drives a browser
+        if "tab" in item.fixturenames:  # it drives a browser
             item.add_marker(pytest.mark.slow)
 
 

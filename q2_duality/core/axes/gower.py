@@ -9,6 +9,7 @@ import pandas as pd
 from ..data.ids import require_samples, seeded_order
 from ..data.matrix import DistancesLike, as_square, check_values
 from ..data.table import check_scale
+from ..linalg.bases import without
 from ..linalg.eigen import all_eigenpairs, axis_signs, leading_eigenpairs, non_null
 from ..linalg.triangle import STRIP_ROWS, Triangle
 from ..support.messages import check_choice
@@ -93,13 +94,17 @@ class Gower:
         return cls.of_square(*as_square(distance_matrix), correction)
 
     @classmethod
-    def of_square(cls, square: np.ndarray, ids: pd.Index, correction: str = "none") -> "Gower":
+    def of_square(
+        cls, square: np.ndarray, ids: pd.Index, correction: str = "none", for_tests: bool = False
+    ) -> "Gower":
+        """Tests pass over the distances so often that many are kept in single precision."""
+        dtype = _precision(len(ids), square[:1].max(initial=0)) if for_tests else np.float64
         require_memory(
-            8 * Triangle.length(len(ids)),
+            np.dtype(dtype).itemsize * Triangle.length(len(ids)),
             f"Ordinating {len(ids):,} samples from their matrix",
             "Use `ordinate`, which needs no matrix, with `landmarks` if need be.",
         )
-        return cls(Triangle.from_square(square), ids, correction)
+        return cls(Triangle.from_square(square, dtype), ids, correction)
 
     def _check_and_square(self) -> np.ndarray:
         """One pass, while each strip is in the cache. Returns the row means of the distances."""
@@ -151,8 +156,9 @@ class Gower:
         """That of some of the samples, in increasing order, as if there were no others."""
         if len(rows) == len(self.ids):
             return self
-        part = Triangle.zeros(len(rows), np.float32 if len(rows) > _MOST_IN_DOUBLE else np.float64)
-        for start, strip in part.strips:
+        part = Triangle.zeros(len(rows), _precision(len(rows), self.row_means.max()))
+
+        def fill(start: int, strip: np.ndarray) -> None:
             stop = strip.shape[1]
             for at in range(start, stop):
                 first, source = self.squares.strips[rows[at] // STRIP_ROWS]
@@ -160,18 +166,20 @@ class Gower:
             strip[:] = self.correction.distances(strip)
             lower = np.tril(strip[:, start:], -1)
             strip[:, start:] = lower + lower.T
+
+        part.map(fill)
         return Gower(part, self.ids[rows], self.correction.name)
 
-    def quadratic(self, V: np.ndarray) -> np.ndarray:
-        """v'Gv for each centred column of V, at half the cost of `times`."""
+    def quadratic_beyond(self, basis: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """What gives v'Gv for each column's residual v from a `basis` that spans the constant."""
         # Only near-ties would feel single precision, and a large study has none.
-        dtype = np.float32 if len(V) > _MOST_IN_DOUBLE // 4 else np.float64
-        V, sums, scale = V.astype(dtype, "C"), np.zeros(V.shape[1]), self.trace / len(V)
-        for start, strip in self.squares.strips:
-            lower = np.multiply(strip, 1 / scale, dtype=strip.dtype).astype(dtype, copy=False)
-            lower[:, start:] /= 2
-            sums -= np.einsum("ij,ij->j", V[start : strip.shape[1]], lower @ V[: strip.shape[1]])
-        return sums * scale
+        n, unit = len(basis), self.trace / len(basis)
+        dtype = np.float32 if n > _MOST_IN_DOUBLE // 4 else np.float64
+        if basis.shape[1] < n / 16:
+            return lambda V: self.squares.quadratic(without(basis, V), dtype, unit) / -2
+        # So wide a basis is cheaper to remove from G once than from every column.
+        left = Triangle.from_square(without(basis, without(basis, self.dense()).T))
+        return lambda V: left.quadratic(V, dtype, unit)
 
     def between_groups(self, groups: np.ndarray) -> float:
         """The sum of squares between these numbered groups, however many they are."""
@@ -279,3 +287,8 @@ class Gower:
 
         squares = self.squares.reduce_rows(nearest, np.minimum, np.full(len(folds), np.inf))
         return self.correction.distances(squares)
+
+
+def _precision(samples: int, distance: float) -> type:
+    """Single for many samples, if 32 bits can hold the squares of distances of that size."""
+    return np.float32 if samples > _MOST_IN_DOUBLE and 1e-9 < distance < 1e9 else np.float64

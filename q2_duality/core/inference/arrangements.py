@@ -62,20 +62,22 @@ class Arrangements:
     def draw(self, numbers: range, random_seed: int) -> tuple[np.ndarray, np.ndarray]:
         """(subjects, draws) arrays: whose means each subject takes, and its sign."""
         count, flipping = len(numbers), int(self.changing.sum())
-        sources = np.tile(np.arange(len(self.blocks)), (count, 1))
+        sources = np.arange(len(self.blocks), dtype=np.int32).repeat(count).reshape(-1, count)
         signs = np.ones((len(self.blocks), count))
         if self.enumerated:
             place = np.array(numbers)
             for own, deals in zip(self._members, self._deals):
                 place, chosen = np.divmod(place, len(deals))
-                sources[:, own] = deals[chosen]
+                sources[own] = deals[chosen].T
             signs[self.changing] -= 2 * (place >> np.arange(flipping)[:, None] & 1)
         else:
+            from .shuffle import shuffle_rows
+
             rng = np.random.default_rng([random_seed, numbers.start])
             for own in self._members:
-                sources[:, own] = rng.permuted(sources[:, own], axis=1)
+                shuffle_rows(sources, own, rng.random((len(own), count)))
             signs[self.changing] -= 2 * rng.integers(2, size=(flipping, count), dtype=np.int8)
-        return sources.T, signs
+        return sources, signs
 
     @cached_property
     def _deals(self) -> list[np.ndarray]:

@@ -14,10 +14,11 @@ from ..linalg.elementwise import ratio
 from ..support.resources import parallel_map
 from .design import Design
 from .subjects import Subjects
+from .terms import row_products
 
 Setting = Mapping[str, float]
 
-_ENTRIES_AT_ONCE, _MOST_STEPS = 2**21, 60
+_ENTRIES_AT_ONCE, _MOST_PRODUCTS, _MOST_STEPS = 2**18, 2**22, 60
 
 
 def log_fold_changes(
@@ -33,25 +34,26 @@ def log_fold_changes(
     Q, C = _contrasts(design, changes)
     estimable, C = ~np.isnan(C).any(axis=0), np.nan_to_num(C)
     free, df = _small_sample_factors(Q, C, subjects)
-    distinct, rows = np.unique(Q.round(12), axis=0, return_inverse=True)
-    alike, columns = Subjects(rows.ravel()), values.tocsc()
+    order = np.argsort(values.getnnz(axis=0), kind="stable")  # rare taxa take the most steps
+    poisson, columns = _Poisson(Q), values.tocsc()[:, order]
 
     def some(start: int) -> np.ndarray:
-        Y = columns[:, start : start + width].toarray()
-        Y /= Y.mean(axis=0)
-        beta, information = _fit(alike.averaging @ Y, distinct, alike.sizes)
-        fitted = np.exp(distinct @ beta)[alike.codes]
-        solved = np.linalg.solve(information, np.broadcast_to(C, (len(information), *C.shape)))
+        Y = columns[:, start : start + width].T.toarray()
+        Y /= Y.mean(axis=1, keepdims=True)
+        beta, information = poisson.fit(Y @ Q)
+        solved = np.linalg.solve(information, np.broadcast_to(C, (len(Y), *C.shape)))
+        left = _Residuals(Y, np.exp(beta @ Q.T), subjects)
         margins = [
-            _margin((distinct @ each.T)[alike.codes], Y - fitted, fitted, subjects, own, most)
+            left.margin(each @ Q.T, own, most)
             for each, own, most in zip(solved.transpose(2, 0, 1), free.T, df)
         ]
-        defined = estimable & (df > 1 / 2) & (np.sum(solved * C, axis=1) * len(Y) < 1 / ALIASED)
-        return np.where(defined, [beta.T @ C, np.transpose(margins)], np.nan)
+        defined = estimable & (df > 1 / 2) & (np.sum(solved * C, axis=1) * len(Q) < 1 / ALIASED)
+        return np.where(defined, [beta @ C, np.transpose(margins)], np.nan)
 
-    width = max(_ENTRIES_AT_ONCE // max(distinct.size, 4 * len(Q)), 1)
-    estimates, margins = zip(*parallel_map(some, range(0, values.shape[1], width)))
-    return np.vstack(estimates), np.vstack(margins)
+    width = max(_ENTRIES_AT_ONCE // max(len(Q), len(C) ** 2), 1)
+    blocks = parallel_map(some, range(0, len(order), width))
+    estimates, margins = np.hstack(blocks)[:, np.argsort(order)]
+    return estimates, margins
 
 
 def _contrasts(
@@ -71,20 +73,38 @@ def _contrasts(
     return Q, np.where(missed, np.nan, C)
 
 
-def _fit(means: np.ndarray, Q: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method for every column at once: (k, taxa) coefficients, and their information."""
-    k, weighted = Q.shape[1], Q.T * sizes
-    beta, information = np.zeros((k, means.shape[1])), np.empty((means.shape[1], k, k))
-    active = np.arange(means.shape[1])
-    for _ in range(_MOST_STEPS):
-        fitted = np.exp(Q @ beta[:, active])
-        information[active] = (weighted * fitted.T[:, None]) @ Q + ALIASED**2 * np.eye(k)
-        gradient = weighted @ (means[:, active] - fitted)
-        step = np.linalg.solve(information[active], gradient.T[:, :, None])[:, :, 0].T
-        beta[:, active] += step / ((Q @ step).max(axis=0) / 2).clip(min=1)  # lest it overshoot
-        if not len(active := active[np.sum(step * gradient, axis=0) > 1e-9]):
-            break
-    return beta, information
+class _Poisson:
+    """Newton's method for many taxa at once, on an orthonormal Q whose first column is constant."""
+
+    def __init__(self, Q: np.ndarray) -> None:
+        # Samples with the same variables and covariates are fitted as one.
+        _, first, sizes = np.unique(Q.round(12), axis=0, return_index=True, return_counts=True)
+        self.rows = np.ascontiguousarray(Q[first].T)
+        self.weighted = Q[first] * sizes[:, None]
+        few = self.rows.size * len(self.rows) <= _MOST_PRODUCTS
+        self.products = row_products(self.weighted, self.rows.T) if few else None
+
+    def fit(self, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the taxa's products with Q: (taxa, k) coefficients, and their information."""
+        (count, k), rows = observed.shape, self.rows
+        beta, information = np.zeros((count, k)), np.empty((count, k, k))
+        active = np.arange(count)
+        for _ in range(_MOST_STEPS):
+            logs = beta[active] @ rows
+            own = self._information(np.exp(logs, out=logs))
+            gradient = observed[active] - own[:, 0] / rows[0, 0]
+            information[active] = own = own + ALIASED**2 * np.eye(k)
+            step = np.linalg.solve(own, gradient[:, :, None])[:, :, 0]
+            rise = np.matmul(step, rows, out=logs).max(axis=1, keepdims=True)
+            beta[active] += step / (rise / 2).clip(min=1)  # lest it overshoot
+            if not len(active := active[np.sum(step * gradient, axis=1) > 1e-9]):
+                break
+        return beta, information
+
+    def _information(self, fitted: np.ndarray) -> np.ndarray:
+        if self.products is None:
+            return np.array([(self.rows * each) @ self.weighted for each in fitted])
+        return (fitted @ self.products).reshape(len(fitted), len(self.rows), -1)
 
 
 def _small_sample_factors(
@@ -99,29 +119,37 @@ def _small_sample_factors(
     return free, ratio(weights.sum(axis=0) ** 2, np.sum(weights**2 / free, axis=0))
 
 
-def _margin(
-    influence: np.ndarray,
-    errors: np.ndarray,
-    fitted: np.ndarray,
-    subjects: Subjects,
-    free: np.ndarray,
-    most_df: float,
-) -> np.ndarray:
-    """From the larger of the sandwich variance (Liang & Zeger 1986) and that of a common
-    coefficient of variation: a group that happens to lack its few large values makes the first too
-    small. The degrees of freedom are the number of subjects that the variance really rests on."""
-    by_subject = subjects.summing(np.ones(len(errors)))
+class _Residuals:
+    """(taxa, samples) abundances and their fitted values."""
 
-    def sums(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __init__(self, Y: np.ndarray, fitted: np.ndarray, subjects: Subjects) -> None:
+        self.errors, self.fitted, self.subjects = Y - fitted, fitted, subjects
+        (own, shared), expected = self._sums(self.errors), self._sums(fitted)
+        self.variation = own / expected[0]
+        self.shared_variation = ratio(shared, expected[1]).clip(0, self.variation)
+
+    def margin(self, influence: np.ndarray, free: np.ndarray, most_df: float) -> np.ndarray:
+        """From the larger of the sandwich variance (Liang & Zeger 1986) and that of a common
+        coefficient of variation: a group that happens to lack its few large values makes the first
+        too small. The degrees of freedom are the number of subjects that it really rests on."""
+        parts = self._by_subject(influence * self.errors) ** 2
+        parts /= free if self.subjects.repeated else free[self.subjects.codes]
+        sandwich, (own, shared) = parts.sum(axis=1), self._sums(influence * self.fitted)
+        common = (self.variation * own + self.shared_variation * shared) / free.mean()
+        df = ratio(sandwich**2, _squares(parts)).clip(1, max(most_df, 1))
+        return special.stdtrit(df, 0.975) * np.sqrt(np.maximum(sandwich, common))
+
+    def _by_subject(self, values: np.ndarray) -> np.ndarray:
+        if not self.subjects.repeated:
+            return values
+        return (self.subjects.averaging @ values.T).T * self.subjects.sizes
+
+    def _sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of squares, and of the products of a subject's different samples."""
-        squares = np.einsum("ij,ij->j", values, values)
-        return squares, np.sum((by_subject @ values) ** 2, axis=0) - squares
+        squares = _squares(values)
+        whole = _squares(self._by_subject(values)) if self.subjects.repeated else squares
+        return squares, whole - squares
 
-    parts = (by_subject @ (influence * errors)) ** 2 / free[:, None]
-    sandwich = parts.sum(axis=0)
-    (own, shared), expected, weights = sums(errors), sums(fitted), sums(influence * fitted)
-    own = own / expected[0]
-    shared = ratio(shared, expected[1] * subjects.repeated).clip(0, own)
-    common = (own * weights[0] + shared * weights[1]) / free.mean()
-    df = ratio(sandwich**2, np.sum(parts**2, axis=0)).clip(1, max(most_df, 1))
-    return special.stdtrit(df, 0.975) * np.sqrt(np.maximum(sandwich, common))
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)

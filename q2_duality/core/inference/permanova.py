@@ -12,9 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from ..axes.gower import Gower
-from ..linalg.bases import without
 from ..linalg.elementwise import ratio
-from ..support.resources import require_memory
+from ..support.resources import parallel_map, require_memory, thread_count
 from .design import Design
 from .exchange import Draws, Exchange
 from .results import Inertia
@@ -86,10 +85,11 @@ def omnibus_p_value(exchange: Exchange, by_metric: list[np.ndarray]) -> float:
 
 def _among_samples(gower: Gower, exchange: Exchange) -> _Form:
     order, basis = exchange.subjects.codes, exchange.covariates
+    quadratic = gower.quadratic_beyond(basis)
 
     def explained(draws: Draws) -> np.ndarray:
-        columns = without(basis, draws.means.reshape(len(order), -1)[order])
-        return gower.quadratic(columns).reshape(draws.means.shape[1:]).sum(axis=0)
+        columns = draws.means.reshape(len(order), -1)[order]
+        return quadratic(columns).reshape(draws.means.shape[1:]).sum(axis=0)
 
     return explained, np.bincount(order, residual_squares(gower, basis)), np.zeros(len(order))
 
@@ -98,28 +98,34 @@ def _among_subjects(gower: Gower, exchange: Exchange) -> _Form:
     """A draw is linear in the subjects' means and signs, so G shrinks to the subjects' order."""
     n, count, width = len(gower.ids), len(exchange.subjects), exchange.variable.shape[1]
     require_memory(
-        8 * (n**2 + 2 * n * count + (width + 2) * count**2),
+        8 * (n**2 + 2 * thread_count() * n * count + (width + 2) * count**2),
         f"Testing {n:,} samples of {count:,} subjects",
         "Use a random subset of the subjects.",
     )
-    G, given = gower.dense(), exchange.covariates
+    # The covariates include the constant, so that removing them also centres the squares.
+    squares, given = gower.squares.to_square(gower.squares.values.dtype), exchange.covariates
     dual = exchange.subjects.weighted(exchange.subjects.weighted(given))
-    fitted = dual.T @ G
+    fitted = gower.squares.times(dual).T
 
     def times_G(summing: sparse.csc_matrix) -> np.ndarray:
-        return summing.tocsr() @ G - (summing @ given) @ fitted
+        rows = (summing @ given / 2) @ fitted
+        rows -= (summing / 2).astype(squares.dtype).tocsr() @ squares
+        return np.ascontiguousarray(rows.T)
 
-    def reduced(rows: np.ndarray, summing: sparse.csc_matrix) -> np.ndarray:
-        return (summing @ rows.T).T - (rows @ dual) @ (summing @ given).T
+    def reduced(columns: np.ndarray, summing: sparse.csc_matrix) -> np.ndarray:
+        return (summing @ columns - (summing @ given) @ (dual.T @ columns)).T
 
     within = exchange.summing(exchange.within)
-    of_signs = sum((reduced(times_G(each), each) for each in within), np.zeros((count, count)))
-    of_means, of_both = np.zeros((count, count)), np.zeros((count, width * bool(within), count))
+    of_signs, of_means = np.zeros((2, count, count))
+    for first in range(0, len(within), thread_count()):
+        some = within[first : first + thread_count()]
+        of_signs += sum(parallel_map(lambda each: reduced(times_G(each), each), some))
+    of_both = np.zeros((count, width * bool(within), count))
     for place, between in enumerate(exchange.summing(exchange.between)):
-        rows = times_G(between)
-        of_means += reduced(rows, between)
+        columns = times_G(between)
+        of_means += reduced(columns, between)
         for column, each in enumerate(within[place * width : (place + 1) * width]):
-            of_both[:, column] += 2 * reduced(rows, each)
+            of_both[:, column] += 2 * reduced(columns, each)
 
     def explained(draws: Draws) -> np.ndarray:
         means, signs, _ = draws

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..support.machine import REGISTER_BYTES
 from ..support.resources import parallel_map, thread_count
@@ -13,6 +14,7 @@ Result = TypeVar("Result")
 STRIP_ROWS = 64
 # Samples times eigenvectors. A smaller search does not repay the loading of compiled code.
 _MOST_FOR_BLAS = 20_000
+_STRIPS_AT_ONCE = 4  # BLAS copies the vectors for every product, which few rows do not repay
 
 
 class Triangle:
@@ -47,8 +49,8 @@ class Triangle:
         return cls(size, np.zeros(cls.length(size), dtype))
 
     @classmethod
-    def from_square(cls, square: np.ndarray) -> "Triangle":
-        triangle = cls.zeros(len(square))
+    def from_square(cls, square: np.ndarray, dtype: type = np.float64) -> "Triangle":
+        triangle = cls.zeros(len(square), dtype)
         triangle.map(
             lambda start, strip: np.copyto(strip, square[start : strip.shape[1], : strip.shape[1]])
         )
@@ -94,8 +96,8 @@ class Triangle:
 
         return self.reduce_rows(sums, np.add, np.zeros((len(steps), self.size)))
 
-    def to_square(self) -> np.ndarray:
-        square = np.empty((self.size, self.size))
+    def to_square(self, dtype: DTypeLike = np.float64) -> np.ndarray:
+        square = np.empty((self.size, self.size), dtype)
 
         def fill(start: int, strip: np.ndarray) -> None:
             stop = strip.shape[1]
@@ -134,3 +136,18 @@ class Triangle:
             return (entries @ V[: strip.shape[1]]).T, V[start : strip.shape[1]].T @ entries
 
         return self.reduce_rows(multiply, np.add, np.zeros(V.shape[::-1])).T
+
+    def quadratic(self, V: np.ndarray, dtype: type, unit: float) -> np.ndarray:
+        """v'Av for each column of V, at half the cost of `times`. Entries are about `unit`."""
+        V, sums = V.astype(dtype, "C", copy=False), np.zeros(V.shape[1])
+        for first in range(0, len(self.strips), _STRIPS_AT_ONCE):
+            strips = self.strips[first : first + _STRIPS_AT_ONCE]
+            top, bottom = strips[0][0], strips[-1][1].shape[1]
+            lower = np.empty((bottom - top, bottom), dtype)
+            for start, strip in strips:
+                own, stop = lower[start - top :][: len(strip)], strip.shape[1]
+                np.multiply(strip, 1 / unit, out=own[:, :stop], casting="same_kind")
+                own[:, start:stop] /= 2
+                own[:, stop:] = 0
+            sums += np.einsum("ij,ij->j", V[top:bottom], lower @ V[:bottom])
+        return 2 * unit * sums

@@ -148,7 +148,12 @@ def constrain_distances(
         # The transform is chosen without the variables, as a choice that fits them would bias
         # their tests.
         study, gower = study_of_distances(
-            table, square.among(design.samples), options, correction=correction, dropped=dropped
+            table,
+            square.among(design.samples),
+            options,
+            correction=correction,
+            dropped=dropped,
+            for_tests=True,
         )
         model = constrained(study, gower, design, options, asked, notes=notes, measured=False)
         return with_where(model, where)

@@ -36,6 +36,11 @@ def from_plain(kind: Any, value: Any) -> Any:
     if not isinstance(value, _plain_type(kind)) or (kind is float and not math.isfinite(value)):
         raise TypeError(f"{value!r:.40} is not of the type {getattr(kind, '__name__', kind)}")
     if origin is tuple:
+        # Long lists have a number for each sample.
+        allowed = get_args(inner[0]) if get_origin(inner[0]) is UnionType else inner[:1]
+        numbers = {int, float, NoneType}.intersection(allowed)
+        if {*map(type, value)} <= numbers and all(map(math.isfinite, filter(None, value))):
+            return tuple(value)
         return tuple(from_plain(inner[0], item) for item in value)
     if origin is dict:
         return {name: from_plain(inner[1], item) for name, item in value.items()}

@@ -62,12 +62,13 @@ def test_the_simulations_measure_what_constrain_gives(design):
     assert_close(model.loadings.loc[features.index, f"p_value_{study.variable}"], features["p"])
 
 
+@pytest.mark.slow
 def test_the_seed_hardly_chooses_the_taxa_under_a_depth_cap():
-    ((_, study, rng),) = studies("depth, tenfold", 1, FEATURES)
-    study = study.planted(rng)[0]
-    found = np.array(
-        [fit(study, rng, random_seed=k).loadings["q_value_x"] <= 0.05 for k in range(3)]
-    )
+    parts = []
+    for _, study, rng in studies("depth, tenfold", 5, FEATURES):  # one has only a dozen findings
+        study = study.planted(rng)[0]
+        parts.append([fit(study, rng, random_seed=k).loadings["q_value_x"] for k in range(3)])
+    found = np.hstack(parts) <= 0.05
     assert found.all(axis=0).sum() >= 0.85 * found.any(axis=0).sum() > 0
 
 

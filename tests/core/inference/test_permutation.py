@@ -270,3 +270,15 @@ def test_spread_is_compared_given_the_covariates():
     statistics = fit(Y, metadata, "older", "age").statistics
     assert statistics["pairwise"][0]["dispersion_p_value"] > 0.05
     assert statistics["dispersion"][0]["p_value"] > 0.05
+
+
+def test_a_large_matrix_in_single_precision_gives_the_sums_of_squares_of_an_anova():
+    rng = np.random.default_rng(0)
+    groups = np.arange(4200) % 3
+    points = pd.DataFrame(rng.normal(size=(4200, 4)) + groups[:, None] / 20).rename(str)
+    distances = scipy_distances(points, "euclidean")
+    metadata = pd.DataFrame({"g": groups.astype(str)}, points.index)
+    settings = {"permutations": 9, "fitted_dimensions": 3, "transform": "none"}
+    test = constrain(points, distances, metadata, "g", **settings).statistics["tests"][0]
+    between = (points.groupby(groups).transform("mean") - points.mean()) ** 2
+    assert_close(test["sum_of_squares"], between.to_numpy().sum(), 1e-5)

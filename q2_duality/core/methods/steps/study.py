@@ -145,10 +145,11 @@ def study_of_distances(
     *,
     correction: str,
     dropped: Mapping[str, str] | None = None,
+    for_tests: bool = False,
 ) -> tuple[Study, Gower]:
     """For a table and the user's own distances; `dropped` says why any were taken out of those."""
     matched = as_table(table).select(square.ids, "distance matrix")
-    gower = Gower.of_square(*square, correction)
+    gower = Gower.of_square(*square, correction, for_tests)
     return study_of_square(matched, square, options, dropped=dropped), gower
 
 
