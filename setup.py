@@ -5,7 +5,7 @@ setup(
     version="0.3.0",
     description="Taxon loadings, biplots and placement of new samples for any distance.",
     license="BSD-3-Clause",
-    python_requires=">=3.10",
+    python_requires=">=3.10",  # a plugin runs on the Python of its QIIME 2 release
     packages=find_packages(include=["q2_duality", "q2_duality.*"]),
     package_data={"q2_duality": ["py.typed", "citations.bib", "reports/assets/*"]},
     # qiime2 and q2-types come with a QIIME 2 distribution; the Python API needs neither.

@@ -40,17 +40,18 @@ install_missing() {
 # `current` takes q2-types, q2cli and the plugins from Debian too: PyPI has none of them.
 install_missing $debian_stack ${extra:+$test_tools}
 system=/usr/lib/python3/dist-packages
-site=$prefix/lib/$(basename "$(readlink -f /usr/bin/python3)")/site-packages
+packages() { "$prefix/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
 
 case $name in
   debian)
     /usr/bin/python3 -m venv --system-site-packages "$prefix"
     # Debian lists its h5py under another name; without this entry pip would replace it.
     printf 'Metadata-Version: 1.1\nName: h5py\nVersion: %s\n' \
-      "$(/usr/bin/python3 -c 'import h5py; print(h5py.__version__)')" >"$site/h5py.egg-info"
+      "$(/usr/bin/python3 -c 'import h5py; print(h5py.__version__)')" >"$(packages)/h5py.egg-info"
     ;;
   current)
-    /usr/bin/python3 -m venv "$prefix"
+    "python$(cat "$root/.python-version")" -m venv "$prefix"
+    site=$(packages)
     "$prefix/bin/pip" install -q --no-compile rachis ijson 'setuptools<81' scikit-learn
     for package in q2_types q2cli q2templates; do
       cp -rL "$system/$package" "$system/$package"-*.egg-info "$site"
