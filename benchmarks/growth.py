@@ -91,7 +91,7 @@ class Inputs:
         distances = qd.average_distance(table, phylogeny=tree, **UNIFRAC)
         rng = np.random.default_rng(2)  # not the stream that chose the samples
         columns = {name: rng.choice(list(levels), samples) for name, levels in COLUMNS.items()}
-        self.folder = folder
+        self.folder, each_its_own = folder, pd.Series(table.ids(), table.ids())
         self.plain = {
             "table": table,
             "new": resampled("global-gut", samples // 10, depth=2000, seed=1)[0],
@@ -101,7 +101,7 @@ class Inputs:
             ),
             "distance_matrix": distances,
             "ordination": qd.pcoa(distances).to_skbio(),
-            "model": qd.ordinate(table, phylogeny=tree, **UNIFRAC),
+            "model": qd.ordinate(table, phylogeny=tree, subject=each_its_own, **UNIFRAC),
         }
         self.wrapped = {
             name: qiime2.Artifact.import_data(TYPES[type(value)], value)

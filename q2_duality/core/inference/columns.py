@@ -1,7 +1,6 @@
 """The statistic for single columns, such as taxa, on one or several scales."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +12,8 @@ from .exchange import Draws, Exchange, Projections
 from .permanova import TIE
 
 _COLUMNS_AT_ONCE = 256
+# Some columns, and their projections on each scale.
+_Block = tuple[np.ndarray, list[Projections]]
 
 
 class ColumnTests:
@@ -36,38 +37,37 @@ class ColumnTests:
         self._precisions = ratio(np.ones_like(variances), variances * varies)
         for place, each in enumerate(noise):
             excesses[place] += weights @ each
-        observed = self._statistics(self._projected(np.arange(varies.shape[1])), exchange.observed)
-        observed = observed[:, :, 0] * ratio(variances, variances + excesses)
+        blocks = self._statistics(self._projected(np.arange(varies.shape[1])), exchange.observed)
+        observed = np.hstack([each[:, :, 0] for _, each in blocks])
+        observed *= ratio(variances, variances + excesses)
         self.observed, self.best_scale = observed.max(axis=0), observed.argmax(axis=0)
         self.varies = varies.any(axis=0)
 
     def exceedances(self, columns: np.ndarray, numbers: range, random_seed: int) -> np.ndarray:
         """How many of those draws are as extreme as the data, for each of `columns`."""
-        statistics = partial(self._statistics, self._projected(columns))
-        needed = self.observed[columns, None] * (1 - TIE) - TIE
+        projected, needed = list(self._projected(columns)), self.observed * (1 - TIE) - TIE
 
         def count(draws: Draws) -> np.ndarray:
-            return np.sum(statistics(draws).max(axis=0) >= needed, axis=1)
+            blocks = self._statistics(projected, draws)
+            return np.hstack([(x.max(axis=0) >= needed[at, None]).sum(axis=1) for at, x in blocks])
 
         return np.sum(self.exchange.map(count, numbers, random_seed), axis=0)
 
-    def _projected(self, columns: np.ndarray) -> tuple[np.ndarray, list[list[Projections]]]:
-        blocks = np.split(columns, range(_COLUMNS_AT_ONCE, len(columns), _COLUMNS_AT_ONCE))
-        return columns, [
-            [Projections(self.exchange, _part(X, stored, block)) for block in blocks]
-            for X, stored in ((X, X.stored.tocsc()) for X in self.scales)
-        ]
+    def _projected(self, columns: np.ndarray) -> Iterator[_Block]:
+        scales = [(X, X.stored.tocsc()) for X in self.scales]
+        for block in np.split(columns, range(_COLUMNS_AT_ONCE, len(columns), _COLUMNS_AT_ONCE)):
+            yield block, [Projections(self.exchange, _part(*scale, block)) for scale in scales]
 
     def _statistics(
-        self, projected: tuple[np.ndarray, list[list[Projections]]], draws: Draws
-    ) -> np.ndarray:
-        """(scales, columns, draws)."""
-        columns, scales = projected
-        squares = np.array([np.vstack([each.squares(draws) for each in own]) for own in scales])
+        self, projected: Iterable[_Block], draws: Draws
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each block's columns, and their (scales, columns, draws) statistics."""
         left = self.exchange.lengths(draws)[1]
-        squares *= self._precisions[:, columns, None]
-        squares *= ratio(np.ones_like(left), left)
-        return squares
+        for columns, scales in projected:
+            squares = np.array([each.squares(draws) for each in scales])
+            squares *= self._precisions[:, columns, None]
+            squares *= ratio(np.ones_like(left), left)
+            yield columns, squares
 
     def _variances(self, X: SparseLowRank) -> tuple[np.ndarray, np.ndarray]:
         """Each column's expected sum of squares under the exchange, and the data's excess."""
