@@ -26,7 +26,7 @@ POPULATIONS = [
 
 
 def errors_and_power(design):
-    null = rates(design, NULL_STUDIES // (2 if "depth" in design else 1), FEATURES)
+    null = rates(design, NULL_STUDIES, FEATURES)
     figures = "distances {distances:.1%}, features {features:.1%}, false discoveries {false:.1%}"
     met = null.drop("covered").max() <= MOST_ERRORS
     report(f"no effect, {design}", figures.format(**null), "≤ 7%", met)
