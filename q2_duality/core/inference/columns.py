@@ -63,10 +63,11 @@ class ColumnTests:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each block's columns, and their (scales, columns, draws) statistics."""
         left = self.exchange.lengths(draws)[1]
+        per_length = ratio(np.ones_like(left), left)
         for columns, scales in projected:
             squares = np.array([each.squares(draws) for each in scales])
             squares *= self._precisions[:, columns, None]
-            squares *= ratio(np.ones_like(left), left)
+            squares *= per_length
             yield columns, squares
 
     def _variances(self, X: SparseLowRank) -> tuple[np.ndarray, np.ndarray]:
